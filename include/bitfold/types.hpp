@@ -1,0 +1,161 @@
+// The vocabulary that every part of the API shares: arrays, options and errors.
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <optional>
+#include <span>
+#include <stdexcept>
+#include <string>
+#include <string_view>
+#include <vector>
+
+struct CUstream_st;
+
+namespace bitfold {
+
+inline constexpr std::size_t kMaxRank = 64;
+inline constexpr std::uint64_t kMaxArrayBytes = std::uint64_t{1} << 48;
+inline constexpr std::size_t kMaxTimeUnitLength = 16;
+
+enum class Status : std::uint32_t {
+  ok = 0,
+  invalid_argument = 1,
+  buffer_too_small = 2,
+  not_a_frame = 3,
+  unsupported = 4,    ///< A later format version, or a stage that this build lacks.
+  damaged = 5,        ///< Cut short, corrupted or forged.
+  plan_mismatch = 6,  ///< The frame is not of the type, shape and pipelines that the plan was made for.
+  device_error = 7,   ///< No usable GPU, or a CUDA call failed.
+  out_of_memory = 8,
+  io_error = 9,
+};
+
+/// What every function throws. `what()` is one line that names the cause.
+class Error : public std::runtime_error {
+ public:
+  Error(Status status, const std::string& message) : std::runtime_error(message), status_(status) {}
+  [[nodiscard]] Status status() const noexcept { return status_; }
+
+ private:
+  Status status_;
+};
+
+/// Frames store these numbers.
+enum class Type : std::uint8_t {
+  u8 = 0,
+  u16 = 1,
+  u32 = 2,
+  u64 = 3,
+  i8 = 4,
+  i16 = 5,
+  i32 = 6,
+  i64 = 7,
+  f16 = 8,
+  bf16 = 9,
+  f32 = 10,
+  f64 = 11,
+  boolean = 12,
+  datetime64 = 13,
+  timedelta64 = 14,
+};
+
+std::size_t type_bytes(Type type);
+bool is_float(Type type);
+/// "u8" ... "f64", "bool", "datetime64" or "timedelta64".
+std::string_view type_name(Type type);
+Type parse_type(std::string_view name);
+
+/// Extents, slowest axis first. Empty for a single value.
+using Shape = std::vector<std::uint64_t>;
+
+/// An array is dense, in C order, little-endian, and aligned to its type.
+struct ArraySpec {
+  Type type = Type::f32;
+  Shape shape{};
+  std::string time_unit{};  ///< For the two time types only, as NumPy spells it: "ns", "D", "15m".
+
+  /// Both throw where the array is past `kMaxRank` or `kMaxArrayBytes`.
+  [[nodiscard]] std::uint64_t value_count() const;
+  [[nodiscard]] std::uint64_t byte_count() const;
+  bool operator==(const ArraySpec&) const = default;
+};
+
+/// An array in host or device memory.
+struct ArrayView {
+  const void* data = nullptr;
+  ArraySpec spec;
+};
+
+/// How far a decoded value x' may lie from its original x. A value of 0 is lossless.
+struct Bound {
+  enum class Kind : std::uint8_t { lossless = 0, absolute = 1, range = 2, pointwise = 3 };
+  Kind kind = Kind::lossless;
+  double value = 0;
+
+  /// |x - x'| <= error.
+  static Bound absolute(double error) { return {Kind::absolute, error}; }
+  /// |x - x'| <= fraction * (max - min), over the values that `ValueRange` describes.
+  static Bound range(double fraction) { return {Kind::range, fraction}; }
+  /// |x - x'| <= fraction * |x|. Zeros and signs are kept.
+  static Bound pointwise(double fraction) { return {Kind::pointwise, fraction}; }
+  bool operator==(const Bound&) const = default;
+};
+
+/// Everything that decides the bytes of a frame, besides the array.
+struct Options {
+  Bound bound{};
+  /// Rounded to the array's type. It returns exactly and, unless it is 0, no other value decodes to it.
+  std::optional<double> fill_value{};
+  /// Pipeline text. Whatever it leaves open, the chooser picks from the data.
+  std::string pipeline{};
+};
+
+enum class Device : std::uint8_t { automatic = 0, cpu = 1, cuda = 2 };
+
+/// A `cudaStream_t`, declared so that this header needs no CUDA toolkit.
+using Stream = CUstream_st*;
+
+/// Where work runs. It never changes a result.
+struct Execution {
+  Device device = Device::automatic;
+  unsigned threads = 0;     ///< CPU threads at most; 0 is one for each core.
+  Stream stream = nullptr;  ///< Work on device memory is ordered after this stream's.
+};
+
+/// Indices [begin, end) of one axis.
+struct Interval {
+  std::uint64_t begin = 0;
+  std::uint64_t end = 0;
+};
+
+/// A box of an array. Axes past the last interval are taken whole.
+using Region = std::vector<Interval>;
+
+/// The segments of a frame that share one pipeline.
+struct PipelineUse {
+  std::string text;  ///< Valid as `Options::pipeline`.
+  std::uint64_t segment_count = 0;
+  std::uint64_t bytes = 0;
+};
+
+/// What the header of a frame says.
+struct FrameHeader {
+  unsigned format_version = 0;
+  ArraySpec spec;
+  Bound bound{};  ///< Never a range bound: that is stored as the absolute bound that it resolved to.
+  std::optional<double> fill_value{};
+};
+
+/// The header, and where the bytes go: header_bytes + index_bytes + page_bytes == frame_bytes.
+struct FrameInfo : FrameHeader {
+  std::vector<PipelineUse> pipelines;
+  std::uint64_t segment_count = 0;
+  std::uint64_t tile_count = 0;
+  std::uint64_t frame_bytes = 0;
+  std::uint64_t header_bytes = 0;  ///< Frame header, segment headers and directory.
+  std::uint64_t index_bytes = 0;   ///< Page offsets.
+  std::uint64_t page_bytes = 0;    ///< Coded tiles with their sizes and checks.
+};
+
+}  // namespace bitfold
