@@ -1,0 +1,26 @@
+#include "frame_file.hpp"
+
+#include "io/file_kind.hpp"
+
+namespace bitfold::cli {
+
+void with_frame(io::FileSource& file, const Execution& execution,
+                const std::function<void(FrameReader&)>& use) {
+  // Asked first, since a pipe cannot give its first bytes again later.
+  const auto kind = io::recognise(file);
+  try {
+    FrameReader reader(file, execution);
+    use(reader);
+  } catch (const Error& error) {
+    const Status status = error.status();
+    if (status == Status::not_a_frame && kind) {
+      throw Error(status, file.name() + ": not a bitfold frame: it is " + *kind);
+    }
+    if (status == Status::not_a_frame || status == Status::unsupported || status == Status::damaged) {
+      throw Error(status, file.name() + ": " + error.what());
+    }
+    throw;
+  }
+}
+
+}  // namespace bitfold::cli
