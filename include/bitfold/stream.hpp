@@ -1,5 +1,6 @@
-// Arrays and frames of any size, a segment at a time, in about 200 MiB of memory. The bytes are those that
-// the in-memory calls give. An exception from a source or sink passes through to the caller.
+// Arrays and frames of any size, a segment at a time, in about 256 MiB of memory. The bytes are those that
+// the in-memory calls give. Reading overlaps writing, so a source and a sink are each called from one thread
+// at a time, but not always the caller's. Their exceptions pass through to the caller.
 #pragma once
 
 #include <memory>

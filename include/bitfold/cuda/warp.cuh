@@ -1,0 +1,142 @@
+// Every warp and block primitive that bitfold's kernels use. Kernels are plain C++ otherwise, so supplying
+// these intrinsics is enough to run them on a host.
+#pragma once
+
+#include <cuda_runtime.h>
+
+#include "bitfold/engine/portable.hpp"
+
+#define BITFOLD_DEVICE __device__ __forceinline__
+
+namespace bitfold::cuda {
+
+/// The 32 threads of a warp, which must all make each call together. engine/tile.hpp lists the operations.
+struct Warp {
+  static constexpr unsigned kAll = ~0U;
+
+  /// Each thread holds its own lane's value, and is only ever asked for that.
+  template <class T>
+  struct Lanes {
+    T mine;
+    BITFOLD_DEVICE T operator[](unsigned /*lane*/) const { return mine; }
+  };
+  using Words = Lanes<std::uint32_t>;
+
+  /// Blocks must be one-dimensional.
+  BITFOLD_DEVICE static unsigned lane() { return threadIdx.x % 32; }
+  BITFOLD_DEVICE static void sync() { __syncwarp(); }
+
+  template <class F>
+  BITFOLD_DEVICE static void each(F f) {
+    f(lane());
+  }
+  template <class F>
+  BITFOLD_DEVICE static void once(F f) {
+    if (lane() == 0) f();
+  }
+  template <class F>
+  BITFOLD_DEVICE static Words lanes(F f) {
+    return {f(lane())};
+  }
+  template <class F>
+  BITFOLD_DEVICE static std::uint32_t ballot(F f) {
+    return vote(f(lane()));
+  }
+  BITFOLD_DEVICE static std::uint32_t vote(bool mine) { return __ballot_sync(kAll, mine); }
+
+  BITFOLD_DEVICE static std::uint32_t sum(Words v) { return __reduce_add_sync(kAll, v.mine); }
+  BITFOLD_DEVICE static std::uint32_t min(Words v) { return __reduce_min_sync(kAll, v.mine); }
+  BITFOLD_DEVICE static std::uint32_t max(Words v) { return __reduce_max_sync(kAll, v.mine); }
+
+  /// Modulo 2^64. The reduction instruction is 32 bits wide, so the low word goes in two parts.
+  BITFOLD_DEVICE static std::uint64_t wide_sum(std::uint64_t mine) {
+    const auto low = static_cast<std::uint32_t>(mine);
+    return (std::uint64_t{sum({static_cast<std::uint32_t>(mine >> 32)})} << 32) +
+           (std::uint64_t{sum({low >> 16})} << 16) + sum({low & 0xFFFF});
+  }
+
+  template <class T>
+  BITFOLD_DEVICE static T from_lane(T mine, unsigned source) {
+    return __shfl_sync(kAll, mine, source);
+  }
+  /// The value of the lane `distance` below; lower lanes get their own.
+  template <class T>
+  BITFOLD_DEVICE static T from_below(T mine, unsigned distance) {
+    return __shfl_up_sync(kAll, mine, distance);
+  }
+
+  BITFOLD_DEVICE static std::uint32_t pick(Words v, unsigned source) { return from_lane(v.mine, source); }
+  BITFOLD_DEVICE static Words previous(Words v, std::uint32_t first) {
+    const std::uint32_t below = from_below(v.mine, 1);
+    return {lane() == 0 ? first : below};
+  }
+  template <class Op>
+  BITFOLD_DEVICE static Words inclusive_scan(Words v, Op op) {
+    BITFOLD_UNROLL
+    for (unsigned distance = 1; distance < 32; distance *= 2) {
+      const std::uint32_t below = from_below(v.mine, distance);
+      if (lane() >= distance) v.mine = op(below, v.mine);
+    }
+    return v;
+  }
+  BITFOLD_DEVICE static Words exclusive_sum(Words v) {
+    return {inclusive_scan(v, [](std::uint32_t a, std::uint32_t b) { return a + b; }).mine - v.mine};
+  }
+
+  BITFOLD_DEVICE static void or_into(std::uint32_t& word, std::uint32_t bits) { atomicOr(&word, bits); }
+};
+
+BITFOLD_DEVICE void sync_block() { __syncthreads(); }
+
+/// The block's dynamic shared memory, aligned to 16 bytes.
+template <class T>
+BITFOLD_DEVICE T& shared_memory() {
+#ifdef __CUDACC__
+  extern __shared__ uint4 memory[];
+  return *reinterpret_cast<T*>(memory);
+#else
+  return *static_cast<T*>(host_shared_memory());
+#endif
+}
+
+/// Starts a copy from global to shared memory that bypasses registers. `wait_for_copies` ends it.
+BITFOLD_DEVICE void start_copy(std::uint32_t* shared, const std::uint32_t* global) {
+#ifdef __CUDA_ARCH__
+  asm volatile("cp.async.ca.shared.global [%0], [%1], 4;" ::"r"(unsigned(__cvta_generic_to_shared(shared))),
+               "l"(global)
+               : "memory");
+#else
+  *shared = *global;
+#endif
+}
+
+BITFOLD_DEVICE void wait_for_copies() {
+#ifdef __CUDA_ARCH__
+  asm volatile("cp.async.wait_all;" ::: "memory");
+#endif
+}
+
+BITFOLD_DEVICE void prefetch_to_l2([[maybe_unused]] const void* global) {
+#ifdef __CUDA_ARCH__
+  asm volatile("prefetch.global.L2 [%0];" ::"l"(global));
+#endif
+}
+
+// A block passes a number to others through a zeroed word of global memory. The number is all that is
+// passed, so no fence is needed; volatile accesses are relaxed atomics in PTX's memory model.
+template <class T>
+BITFOLD_DEVICE void publish(T* slot, T nonzero) {
+  *static_cast<volatile T*>(slot) = nonzero;
+}
+
+template <class T>
+BITFOLD_DEVICE T await(const T* slot) {
+  T value = *static_cast<const volatile T*>(slot);
+  while (value == 0) {
+    __nanosleep(20);
+    value = *static_cast<const volatile T*>(slot);
+  }
+  return value;
+}
+
+}  // namespace bitfold::cuda

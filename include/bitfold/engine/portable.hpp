@@ -1,0 +1,146 @@
+// Bit and float primitives that give the same result in host and device code.
+#pragma once
+
+#include <bit>
+#include <cstdint>
+#include <cstring>
+#include <type_traits>
+
+// Always inlined: on a GPU a tile then stays in registers, and on a CPU the code is compiled for the SIMD
+// target of its caller.
+#ifdef __CUDACC__
+#define BITFOLD_FN __host__ __device__ __forceinline__
+#else
+#define BITFOLD_FN __attribute__((always_inline)) inline
+#endif
+
+#ifdef __CUDA_ARCH__
+#define BITFOLD_UNROLL _Pragma("unroll")
+#define BITFOLD_NO_UNROLL _Pragma("unroll 1")
+#else
+#define BITFOLD_UNROLL
+#define BITFOLD_NO_UNROLL
+#endif
+
+namespace bitfold {
+
+static_assert(std::endian::native == std::endian::little, "frames and arrays are little-endian");
+
+template <class T>
+inline constexpr unsigned kBitsOf = 8 * sizeof(T);
+
+template <class To, class From>
+BITFOLD_FN To bits_as(From from) {
+  static_assert(sizeof(To) == sizeof(From));
+  To to;
+  std::memcpy(&to, &from, sizeof to);
+  return to;
+}
+
+template <class T>
+BITFOLD_FN constexpr T lesser(T a, T b) {
+  return b < a ? b : a;
+}
+
+template <class T>
+BITFOLD_FN constexpr T greater(T a, T b) {
+  return a < b ? b : a;
+}
+
+template <class T>
+BITFOLD_FN constexpr T divide_up(T count, std::type_identity_t<T> unit) {
+  return (count + unit - 1) / unit;
+}
+
+template <class T>
+BITFOLD_FN unsigned bit_length(T value) {
+#ifdef __CUDA_ARCH__
+  return sizeof(T) == 8 ? 64 - __clzll(value) : 32 - __clz(value);
+#else
+  return static_cast<unsigned>(std::bit_width(value));
+#endif
+}
+
+BITFOLD_FN unsigned count_ones(std::uint32_t value) {
+#ifdef __CUDA_ARCH__
+  return __popc(value);
+#else
+  return static_cast<unsigned>(std::popcount(value));
+#endif
+}
+
+/// `value` must not be 0.
+BITFOLD_FN unsigned lowest_one(std::uint32_t value) {
+#ifdef __CUDA_ARCH__
+  return __ffs(value) - 1;
+#else
+  return static_cast<unsigned>(std::countr_zero(value));
+#endif
+}
+
+/// A word with its low `count` bits set, 0 to 32.
+BITFOLD_FN std::uint32_t low_ones(unsigned count) {
+#ifdef __CUDA_ARCH__
+  return __funnelshift_lc(~0U, 0, count);
+#else
+  return static_cast<std::uint32_t>((std::uint64_t{1} << count) - 1);
+#endif
+}
+
+/// The 32 bits of high:low from bit `shift % 32`.
+BITFOLD_FN std::uint32_t funnel_right(std::uint32_t low, std::uint32_t high, unsigned shift) {
+#ifdef __CUDA_ARCH__
+  return __funnelshift_r(low, high, shift);
+#else
+  return static_cast<std::uint32_t>((std::uint64_t{high} << 32 | low) >> shift % 32);
+#endif
+}
+
+/// What `value << shift % 32` pushes out of the word.
+BITFOLD_FN std::uint32_t shifted_out(std::uint32_t value, unsigned shift) {
+#ifdef __CUDA_ARCH__
+  return __funnelshift_l(value, 0, shift);
+#else
+  return static_cast<std::uint32_t>(std::uint64_t{value} << shift % 32 >> 32);
+#endif
+}
+
+BITFOLD_FN std::uint32_t multiply_high(std::uint32_t a, std::uint32_t b) {
+  return static_cast<std::uint32_t>(std::uint64_t{a} * b >> 32);
+}
+
+BITFOLD_FN std::uint64_t multiply_high(std::uint64_t a, std::uint64_t b) {
+#ifdef __CUDA_ARCH__
+  return __umul64hi(a, b);
+#else
+  return static_cast<std::uint64_t>(static_cast<__uint128_t>(a) * b >> 64);
+#endif
+}
+
+/// A product that is rounded before anything is added to it. Host code is built with -ffp-contract=off.
+template <class Real>
+BITFOLD_FN Real rounded_product(Real a, Real b) {
+#ifdef __CUDA_ARCH__
+  if constexpr (sizeof(Real) == 4) {
+    return __fmul_rn(a, b);
+  } else {
+    return __dmul_rn(a, b);
+  }
+#else
+  return a * b;
+#endif
+}
+
+/// Calls `f` with `value` as a compile-time constant, so that `f` may index registers by it.
+template <unsigned First, unsigned Last, class F>
+BITFOLD_FN void with_constant(unsigned value, F&& f) {
+  if constexpr (First == Last) {
+    f(std::integral_constant<unsigned, First>{});
+  } else if (value == First) {
+    f(std::integral_constant<unsigned, First>{});
+  } else {
+    with_constant<First + 1, Last>(value, f);
+  }
+}
+
+}  // namespace bitfold

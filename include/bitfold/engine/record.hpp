@@ -1,0 +1,145 @@
+// A tile's coded form is a stack. Stages push as they encode, and pop in the opposite order as they decode,
+// so none has to know what the others wrote.
+#pragma once
+
+#include "bitfold/engine/portable.hpp"
+
+namespace bitfold {
+
+/// Holds runs of 32-bit words, and small fields that share words. Running out of room or of words sets
+/// `failed()` and is otherwise harmless, so stages need no other bounds checks. The buffer must reach
+/// `kRecordSlackWords` past the record, since unpacking loads more than it uses.
+template <class Warp>
+class Record {
+ public:
+  /// Opens words [begin, limit) of `buffer` for writing. Earlier words stay as they are.
+  BITFOLD_FN void open_to_write(std::uint32_t* buffer, unsigned begin, unsigned limit) {
+    buffer_ = buffer;
+    top_ = begin;
+    limit_ = limit;
+    fields_ = kNoMoreFields;
+    failed_ = false;
+  }
+
+  BITFOLD_FN void finish_writing() { push_word(fields_); }
+
+  /// Room for `count` words, or null.
+  BITFOLD_FN std::uint32_t* push(unsigned count) {
+    if (top_ + count > limit_) {
+      failed_ = true;
+      return nullptr;
+    }
+    top_ += count;
+    return buffer_ + (top_ - count);
+  }
+
+  /// Room for `count` bits, zeroed for `put_bits`, or null. At most 32 words.
+  BITFOLD_FN std::uint32_t* push_bits(unsigned count) {
+    const unsigned word_count = divide_up(count, 32);
+    std::uint32_t* words = push(word_count);
+    if (words == nullptr) return nullptr;
+    Warp::each([&](unsigned lane) {
+      if (lane < word_count) words[lane] = 0;
+    });
+    Warp::sync();
+    return words;
+  }
+
+  template <class Word>
+  BITFOLD_FN void push_word(Word word) {
+    if (std::uint32_t* out = push(sizeof(Word) / 4)) Warp::once([&] { store_word(out, word); });
+  }
+
+  /// `value` must fit in `bits`, 1 to 30.
+  BITFOLD_FN void push_field(std::uint32_t value, unsigned bits) {
+    if (fields_ >> (32 - bits) != 0) {
+      push_word(fields_);
+      fields_ = kMoreFieldsBelow;
+    }
+    fields_ = fields_ << bits | value;
+  }
+
+  /// Opens the first `size` words of `buffer` for reading.
+  BITFOLD_FN void open_to_read(std::uint32_t* buffer, unsigned size) {
+    buffer_ = buffer;
+    top_ = size;
+    failed_ = false;
+    fields_ = pop_word<std::uint32_t>();
+  }
+
+  BITFOLD_FN void finish_reading() { require(top_ == 0 && fields_ == kNoMoreFields); }
+
+  /// The top `count` words, or null. They last until the tile's next operation returns.
+  BITFOLD_FN const std::uint32_t* pop(unsigned count) {
+    if (count > top_) {
+      failed_ = true;
+      return nullptr;
+    }
+    top_ -= count;
+    return buffer_ + top_;
+  }
+
+  BITFOLD_FN const std::uint32_t* pop_bits(unsigned count) { return pop(divide_up(count, 32)); }
+
+  template <class Word>
+  BITFOLD_FN Word pop_word() {
+    const std::uint32_t* in = pop(sizeof(Word) / 4);
+    return in != nullptr ? load_word<Word>(in) : 0;
+  }
+
+  BITFOLD_FN std::uint32_t pop_field(unsigned bits) {
+    const std::uint32_t value = fields_ & low_ones(bits);
+    fields_ >>= bits;
+    if (fields_ == kMoreFieldsBelow) fields_ = pop_word<std::uint32_t>();
+    return value;
+  }
+
+  /// Marks the record as damaged unless `condition` holds, and returns `condition`.
+  BITFOLD_FN bool require(bool condition) {
+    failed_ |= !condition;
+    return condition;
+  }
+
+  [[nodiscard]] BITFOLD_FN bool failed() const { return failed_; }
+  [[nodiscard]] BITFOLD_FN std::uint32_t* buffer() const { return buffer_; }
+  /// Words of the buffer from here on hold nothing that is needed.
+  [[nodiscard]] BITFOLD_FN unsigned top() const { return top_; }
+
+  /// ORs `value` into zeroed `words` at `bit`. Lanes may share a word.
+  BITFOLD_FN static void put_bits(std::uint32_t* words, unsigned bit, std::uint32_t value) {
+    Warp::or_into(words[bit / 32], value << bit % 32);
+    if (const std::uint32_t rest = shifted_out(value, bit)) Warp::or_into(words[bit / 32 + 1], rest);
+  }
+
+  BITFOLD_FN static std::uint32_t get_bits(const std::uint32_t* words, unsigned bit, unsigned count) {
+    return funnel_right(words[bit / 32], words[bit / 32 + 1], bit) & low_ones(count);
+  }
+
+  // Records are aligned to 4 bytes only, so a 64-bit word moves as two halves.
+  template <class Word>
+  BITFOLD_FN static void store_word(std::uint32_t* out, Word word) {
+    out[0] = static_cast<std::uint32_t>(word);
+    if constexpr (sizeof(Word) == 8) out[1] = static_cast<std::uint32_t>(word >> 32);
+  }
+
+  template <class Word>
+  BITFOLD_FN static Word load_word(const std::uint32_t* in) {
+    if constexpr (sizeof(Word) == 8) return Word{in[1]} << 32 | in[0];
+    return in[0];
+  }
+
+ private:
+  // Fields are shifted in from below, behind one of these marks.
+  static constexpr std::uint32_t kMoreFieldsBelow = 1;
+  static constexpr std::uint32_t kNoMoreFields = 2;
+
+  std::uint32_t* buffer_ = nullptr;
+  unsigned top_ = 0;
+  unsigned limit_ = 0;
+  std::uint32_t fields_ = kNoMoreFields;
+  bool failed_ = false;
+};
+
+inline constexpr unsigned kRecordSlackWords = 8;
+
+}  // namespace bitfold

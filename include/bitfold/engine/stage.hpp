@@ -1,0 +1,119 @@
+// What a stage is. A stage is a type with these members, and one entry in stages/registry.hpp:
+//
+//   kId, kName                    Its number in frames, and its name in pipeline text.
+//   kTakes, kGives                The `Flow` that it needs and the one that it leaves.
+//   encode(tile, settings)        Transforms the tile, and pushes onto its record what undoes that.
+//   decode(tile, settings)        The reverse. It must be safe on any record.
+//
+// and, in place of those in `StageDefaults`, any parameters and the kind of bound that it applies.
+#pragma once
+
+#include <array>
+#include <string_view>
+
+#include "bitfold/engine/tile.hpp"
+
+namespace bitfold {
+
+/// What passes between two stages.
+enum class Flow : std::uint8_t {
+  floats,   ///< The array's own values, which must be floats.
+  words,    ///< Any bits.
+  nothing,  ///< A packer ends its pipeline.
+};
+
+/// A setting with a few named values, stored as the index of the name in `settings >> shift`. Where
+/// pipeline text leaves it out, the chooser tries each value.
+struct Parameter {
+  std::string_view name;
+  unsigned shift = 0;
+  std::span<const std::string_view> values;
+};
+
+struct StageDefaults {
+  static constexpr std::array<Parameter, 0> kParameters{};
+  /// A stage that applies a bound also has `prepare` and `is_legal_step`; see stages/quantize.hpp.
+  static constexpr Bound::Kind kBound = Bound::Kind::lossless;
+};
+
+/// A stage with its settings, as frames and plans hold it.
+struct StageCode {
+  std::uint32_t word = 0;
+
+  BITFOLD_FN static constexpr StageCode of(unsigned id, std::uint32_t settings = 0) {
+    return {id | settings << 8};
+  }
+  [[nodiscard]] BITFOLD_FN constexpr unsigned id() const { return word & 0xFF; }
+  [[nodiscard]] BITFOLD_FN constexpr std::uint32_t settings() const { return word >> 8; }
+  bool operator==(const StageCode&) const = default;
+};
+
+inline constexpr unsigned kMaxStages = 15;
+
+/// A checked pipeline, flattened. With no stages, tiles are stored raw.
+struct Program {
+  std::uint32_t size = 0;
+  StageCode stages[kMaxStages] = {};
+  bool operator==(const Program&) const = default;
+};
+
+/// Runs any program over these stages, choosing each once a tile.
+template <class... Stages>
+struct Interpreter {
+  BITFOLD_FN static Type type(Type array_type) { return array_type; }
+
+  template <class F>
+  static void for_each_stage(F&& f) {
+    (f(Stages{}), ...);
+  }
+
+  template <class Tile>
+  BITFOLD_FN static void encode(Tile& tile, const Program& program) {
+    BITFOLD_NO_UNROLL
+    for (unsigned i = 0; i < program.size; ++i) {
+      const StageCode code = program.stages[i];
+      static_cast<void>(((code.id() == Stages::kId && (Stages::encode(tile, code.settings()), true)) || ...));
+    }
+  }
+
+  template <class Tile>
+  BITFOLD_FN static void decode(Tile& tile, const Program& program) {
+    BITFOLD_NO_UNROLL
+    for (unsigned i = program.size; i > 0; --i) {
+      const StageCode code = program.stages[i - 1];
+      static_cast<void>(((code.id() == Stages::kId && (Stages::decode(tile, code.settings()), true)) || ...));
+    }
+  }
+};
+
+/// Runs one sequence of stages on one element type, both known to the compiler.
+template <Type ElementType, class... Stages>
+struct Preset {
+  BITFOLD_FN static Type type(Type /*array_type*/) { return ElementType; }
+
+  static bool runs(Type array_type, const Program& program) {
+    unsigned i = 0;
+    return array_type == ElementType && program.size == sizeof...(Stages) &&
+           ((program.stages[i++].id() == Stages::kId) && ...);
+  }
+
+  template <class Tile>
+  BITFOLD_FN static void encode(Tile& tile, const Program& program) {
+    unsigned i = 0;
+    (Stages::encode(tile, program.stages[i++].settings()), ...);
+  }
+
+  template <class Tile>
+  BITFOLD_FN static void decode(Tile& tile, const Program& program) {
+    decode_from<Stages...>(tile, program.stages);
+  }
+
+ private:
+  template <class First, class... Rest, class Tile>
+  BITFOLD_FN static void decode_from(Tile& tile, const StageCode* codes) {
+    if constexpr (sizeof...(Rest) > 0) decode_from<Rest...>(tile, codes + 1);
+    First::decode(tile, codes->settings());
+  }
+};
+
+}  // namespace bitfold

@@ -1,0 +1,107 @@
+// A tile is a box of 1024 values, coded on its own. Its canonical order has x fastest, then y, then z, and
+// is seen as 32 rows of 32 lanes: value i is in row i / 32 of lane i % 32.
+//
+// Stages are written once, against the operations below. Each back end supplies them in a class that
+// derives from `TileState`: `WarpTile` in one warp's registers, and `SimdTile` in a CPU's first cache.
+//
+//   map(f)                     Replaces every word w by f(w).
+//   where(p) -> Mask           The places whose word satisfies p.
+//   map_where(mask, f)         `map` at the places of a mask.
+//   first_of(mask) -> Word     The word in the lowest row of the lowest lane that the mask has.
+//   fill(mask, start)          Gives each place of the mask a nearby word from outside it, or `start`.
+//   list(mask, at, count)      Pushes the words of a mask onto the record, each lane's from at[lane] on.
+//   unlist(mask, at, count)    Pops them back into their places.
+//   exchange_first(w) -> Word  Replaces word 0 and returns the old one.
+//   difference_yz()            Subtracts from each word the one before it along z, then along y.
+//   difference_x(every_line)   The same along x, in every line of the box or in the first alone.
+//   accumulate_yz(), accumulate_x(every_line)   Their inverses.
+//   group_codes(), pack_groups(...), unpack_groups(...)   See stages/groups.hpp.
+//   load(first, strides), store(first, strides), is_constant(), set(word)
+//
+// Work on a few words a lane goes through `Tile::Warp`, which is real lanes on a GPU and loops on a CPU:
+//
+//   Lanes<T>                   One T for each lane, indexed by lane.
+//   each(f), lanes(f)          Runs f(lane) for each lane; `lanes` collects the results.
+//   sum, min, max, ballot      Reductions. `ballot` gathers one bit from each lane.
+//   once(f)                    Runs f() in one lane.
+//   inclusive_scan(v, op), exclusive_sum(v), previous(v, first), pick(v, lane)
+//   sync(), or_into(word, bits)   Order and combine the lanes' writes to a record.
+#pragma once
+
+#include "bitfold/engine/elements.hpp"
+#include "bitfold/engine/record.hpp"
+
+namespace bitfold {
+
+inline constexpr unsigned kLanes = 32;
+inline constexpr unsigned kRows = 32;
+inline constexpr unsigned kTileValues = kLanes * kRows;
+inline constexpr unsigned kLanesLog2 = 5;
+inline constexpr unsigned kTileValuesLog2 = 10;
+
+struct Xyz {
+  std::uint32_t x = 0;
+  std::uint32_t y = 0;
+  std::uint32_t z = 0;
+
+  [[nodiscard]] BITFOLD_FN constexpr std::uint32_t volume() const { return x * y * z; }
+  [[nodiscard]] BITFOLD_FN constexpr std::uint32_t dot(Xyz b) const { return x * b.x + y * b.y + z * b.z; }
+};
+
+/// The sides of a tile, all powers of two. x is at least 32, so that the lanes of a row lie along x, and
+/// either x is all 1024 or y is at least 2.
+struct TileShape {
+  std::uint32_t x_log2 = kTileValuesLog2;
+  std::uint32_t y_log2 = 0;
+
+  [[nodiscard]] BITFOLD_FN constexpr unsigned z_log2() const { return kTileValuesLog2 - x_log2 - y_log2; }
+  [[nodiscard]] BITFOLD_FN constexpr bool is_line() const { return x_log2 == kTileValuesLog2; }
+  [[nodiscard]] BITFOLD_FN constexpr Xyz sides() const {
+    return {1U << x_log2, 1U << y_log2, 1U << z_log2()};
+  }
+  [[nodiscard]] BITFOLD_FN constexpr Xyz place(unsigned index) const {
+    return {index & (sides().x - 1), index >> x_log2 & (sides().y - 1), index >> (x_log2 + y_log2)};
+  }
+  bool operator==(const TileShape&) const = default;
+};
+
+/// A frame's error bound, prepared for the stage that applies it. Decoding needs `step` alone.
+struct Precision {
+  double bound = 0;
+  std::uint64_t step = 0;  ///< This and the next two are in the form that their stage gives them.
+  std::uint64_t inverse = 0;
+  std::uint64_t limit = 0;
+  std::uint64_t fill = 0;  ///< The bits of the declared fill value, or 0 if there is none to protect.
+};
+
+template <class WordType, class WarpType>
+struct TileState {
+  using Word = WordType;
+  using Warp = WarpType;
+  /// A set of places: bit r of a lane's word stands for its row r.
+  using Mask = typename Warp::template Lanes<std::uint32_t>;
+
+  Type type = Type::u32;
+  TileShape shape;
+  Xyz extent;  ///< The part inside the array. `load` pads the rest with word 0, and `store` skips it.
+  Precision precision;
+  Record<Warp> record;
+
+  [[nodiscard]] BITFOLD_FN bool is_whole() const { return extent.volume() == kTileValues; }
+
+  /// How many lanes of `row` lie inside the array.
+  [[nodiscard]] BITFOLD_FN unsigned lanes_inside(unsigned row) const {
+    const Xyz at = shape.place(row * kLanes);
+    return at.x < extent.x && at.y < extent.y && at.z < extent.z ? lesser(extent.x - at.x, unsigned{kLanes})
+                                                                 : 0;
+  }
+
+  [[nodiscard]] BITFOLD_FN Mask inside() const {
+    if (is_whole()) return Warp::lanes([](unsigned) { return ~0U; });
+    const std::uint32_t begun = Warp::ballot([&](unsigned row) { return lanes_inside(row) > 0; });
+    const std::uint32_t full = Warp::ballot([&](unsigned row) { return lanes_inside(row) == kLanes; });
+    return Warp::lanes([&](unsigned lane) { return lane < extent.x % kLanes ? begun : full; });
+  }
+};
+
+}  // namespace bitfold

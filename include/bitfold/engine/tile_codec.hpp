@@ -1,0 +1,80 @@
+// One tile between an array and its record: constant, coded by a pipeline, or raw where that is smaller.
+#pragma once
+
+#include "bitfold/engine/stage.hpp"
+
+namespace bitfold {
+
+enum class TileKind : std::uint8_t { coded = 0, constant = 1, raw = 2 };
+
+/// The kind and size of a record, as a page lists them.
+struct TileEntry {
+  static constexpr unsigned kSizeBits = 14;
+  std::uint32_t bits = 0;
+
+  BITFOLD_FN static TileEntry of(TileKind kind, unsigned word_count) {
+    return {static_cast<unsigned>(kind) << kSizeBits | word_count};
+  }
+  [[nodiscard]] BITFOLD_FN TileKind kind() const { return static_cast<TileKind>(bits >> kSizeBits); }
+  [[nodiscard]] BITFOLD_FN unsigned word_count() const { return bits & ((1U << kSizeBits) - 1); }
+};
+
+/// No record is longer than its tile's own values.
+template <class Tile>
+BITFOLD_FN unsigned raw_word_count(const Tile& tile) {
+  return divide_up(tile.extent.volume() << element_bytes_log2(tile.type), 4);
+}
+
+template <class Tile>
+BITFOLD_FN Xyz raw_strides(const Tile& tile) {
+  return {1, tile.extent.x, tile.extent.x * tile.extent.y};
+}
+
+/// Codes the tile whose first value is at `first` into `buffer`, from word `begin`.
+template <class Pipeline, class Tile>
+BITFOLD_FN TileEntry encode_tile(Tile& tile, const Program& program, const void* first, Xyz strides,
+                                 std::uint32_t* buffer, unsigned begin) {
+  using Word = typename Tile::Word;
+  using Warp = typename Tile::Warp;
+  const unsigned raw_words = raw_word_count(tile);
+  tile.record.open_to_write(buffer, begin, begin + raw_words - 1);
+  tile.load(first, strides);
+  if (tile.is_constant()) {
+    const Word value = tile.exchange_first(0);
+    Warp::once([&] { Record<Warp>::store_word(buffer + begin, value); });
+    return TileEntry::of(TileKind::constant, divide_up(bit_length(value), 32));
+  }
+  if (program.size > 0) {
+    Pipeline::encode(tile, program);
+    tile.record.finish_writing();
+    if (!tile.record.failed()) return TileEntry::of(TileKind::coded, tile.record.top() - begin);
+    tile.load(first, strides);
+  }
+  Warp::sync();
+  Warp::once([&] { buffer[begin + raw_words - 1] = 0; });
+  Warp::sync();
+  tile.store(buffer + begin, raw_strides(tile));
+  return TileEntry::of(TileKind::raw, raw_words);
+}
+
+/// Decodes the record at the start of `buffer` into the tile. False if the record is not legal.
+template <class Pipeline, class Tile>
+BITFOLD_FN bool decode_tile(Tile& tile, const Program& program, TileEntry entry, std::uint32_t* buffer) {
+  using Word = typename Tile::Word;
+  const unsigned size = entry.word_count();
+  if (entry.kind() == TileKind::coded && program.size > 0) {
+    tile.record.open_to_read(buffer, size);
+    Pipeline::decode(tile, program);
+    tile.record.finish_reading();
+    return !tile.record.failed();
+  }
+  if (entry.kind() == TileKind::raw) {
+    tile.load(buffer, raw_strides(tile));
+    return size == raw_word_count(tile);
+  }
+  const std::uint32_t words[2] = {size > 0 ? buffer[0] : 0, size > 1 ? buffer[1] : 0};
+  tile.set(Record<typename Tile::Warp>::template load_word<Word>(words));
+  return entry.kind() == TileKind::constant && size <= sizeof(Word) / 4;
+}
+
+}  // namespace bitfold

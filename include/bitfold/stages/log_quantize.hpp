@@ -1,0 +1,97 @@
+// log_quantize: floats to a grid whose spacing grows with their magnitude, within a pointwise bound.
+//
+// The bits of a positive float are a piecewise linear logarithm of it, so rounding them to multiples of a
+// step bounds the relative error in exact integer arithmetic. A true logarithm would save half a bit a value.
+#pragma once
+
+#include "bitfold/engine/exceptions.hpp"
+#include "bitfold/engine/stage.hpp"
+
+namespace bitfold {
+
+struct LogQuantize : StageDefaults {
+  static constexpr unsigned kId = 2;
+  static constexpr std::string_view kName = "log_quantize";
+  static constexpr Flow kTakes = Flow::floats;
+  static constexpr Flow kGives = Flow::words;
+  static constexpr Bound::Kind kBound = Bound::Kind::pointwise;
+
+  /// A normal float is at least 2^mantissa of its own ulps, so it may move by `limit` of them. Crossing
+  /// into the next binade, whose ulps are twice as long, is paid for by being nearly twice as large.
+  template <class Float>
+  BITFOLD_FN static void prepare(Precision& precision) {
+    precision.limit = static_cast<std::uint64_t>(lesser(precision.bound, 0.5) * Float::kSmallestNormal);
+    precision.step = 2 * precision.limit + 1;
+    precision.inverse = ~typename Float::Word{0} / precision.step;
+  }
+
+  template <class Float>
+  BITFOLD_FN static bool is_legal_step(std::uint64_t step) {
+    return step < Float::kSign;
+  }
+
+  template <class Tile>
+  BITFOLD_FN static void encode(Tile& tile, std::uint32_t /*settings*/) {
+    using Word = typename Tile::Word;
+    const Grid<Word> grid(tile.type, tile.precision);
+    const auto fill = static_cast<Word>(tile.precision.fill);
+    const auto is_wild = [grid, fill](Word word) { return !grid.is_in_range(word) | (word == fill); };
+    auto missed = tile.where(is_wild);
+    if (fill != 0) {
+      missed = Masks<Tile>::either(missed, tile.where([grid, fill](Word word) {
+        return (grid.magnitude(grid.code(word)) | (word & grid.sign)) == fill;
+      }));
+    }
+    const auto negative = Masks<Tile>::without(
+        Masks<Tile>::both(tile.inside(), tile.where([grid](Word word) { return (word & grid.sign) != 0; })),
+        missed);
+    Exceptions<Tile>::encode(
+        tile, missed, [grid](Word word) { return grid.code(word); }, is_wild);
+    const bool has_negatives = Masks<Tile>::any(negative);
+    if (has_negatives) Masks<Tile>::push(tile, negative);
+    tile.record.push_field(has_negatives, 1);
+  }
+
+  template <class Tile>
+  BITFOLD_FN static void decode(Tile& tile, std::uint32_t /*settings*/) {
+    using Word = typename Tile::Word;
+    const Grid<Word> grid(tile.type, tile.precision);
+    tile.map([grid](Word code) { return grid.magnitude(code); });
+    if (tile.record.pop_field(1) != 0) {
+      tile.map_where(Masks<Tile>::pop(tile), [grid](Word word) { return word | grid.sign; });
+    }
+    Exceptions<Tile>::restore(tile);
+  }
+
+ private:
+  template <class Word>
+  struct Grid {
+    Word step, inverse, reach;
+    Word sign = 0, smallest = 0, span = 0;
+
+    BITFOLD_FN Grid(Type type, const Precision& precision)
+        : step(static_cast<Word>(precision.step)),
+          inverse(static_cast<Word>(precision.inverse)),
+          reach(static_cast<Word>(precision.limit)) {
+      with_float<Word>(type, [&](auto layout) {
+        using Float = decltype(layout);
+        sign = Float::kSign;
+        smallest = Float::kSmallestNormal;
+        span = Float::kInfinity - reach - smallest;
+      });
+    }
+
+    /// Zeros, subnormals, and whatever might round up to infinity have no code.
+    [[nodiscard]] BITFOLD_FN bool is_in_range(Word word) const {
+      return (word & (sign - 1)) - smallest < span;
+    }
+    [[nodiscard]] BITFOLD_FN Word code(Word word) const {
+      const Word dividend = (word & (sign - 1)) + reach;
+      const Word quotient = multiply_high(dividend, inverse);  // At most one short.
+      return quotient + (dividend - quotient * step >= step ? 1 : 0);
+    }
+    [[nodiscard]] BITFOLD_FN Word magnitude(Word code) const { return code * step; }
+  };
+};
+
+}  // namespace bitfold
