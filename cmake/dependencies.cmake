@@ -1,0 +1,6 @@
+find_package(Threads REQUIRED)
+find_package(hwy 1.0.3 REQUIRED)
+if(BITFOLD_CLI)
+  find_package(CLI11 REQUIRED)
+  find_package(nlohmann_json REQUIRED)
+endif()

@@ -1,0 +1,55 @@
+# Everything but the CUDA back end, so that the tests can link it to that back end's host build as well.
+add_library(bitfold_core OBJECT
+  api/about.cpp
+  api/backend.cpp
+  api/compress.cpp
+  api/decompress.cpp
+  api/endpoints.cpp
+  api/frame_walker.cpp
+  api/pieces.cpp
+  api/plan.cpp
+  api/planning.cpp
+  api/region.cpp
+  api/stream.cpp
+  cpu/executor.cpp
+  cpu/memory.cpp
+  cpu/pages.cpp
+  cpu/threads.cpp
+  format/headers.cpp
+  format/segments.cpp
+  format/stages.cpp
+  format/tiling.cpp
+  format/types.cpp
+  plan/candidates.cpp
+  plan/chooser.cpp
+  plan/pipeline_text.cpp
+  plan/recipe.cpp
+  plan/work.cpp)
+
+# What all code that includes the library's inner headers is built with.
+add_library(bitfold_internal INTERFACE)
+target_include_directories(bitfold_internal INTERFACE ${PROJECT_SOURCE_DIR}/include ${CMAKE_CURRENT_SOURCE_DIR})
+# A fused multiply-add rounds differently from the GPU's two steps. Traps would stop loops from vectorising.
+target_compile_options(bitfold_internal INTERFACE
+  "$<$<COMPILE_LANGUAGE:CXX>:-ffp-contract=off;-fno-trapping-math>"
+  "$<$<COMPILE_LANGUAGE:CUDA>:--expt-relaxed-constexpr;-Xcompiler=-ffp-contract=off>")
+# Tiles are arrays of vectors, which rules out the targets whose vectors have no size. SSSE3 adds too little.
+target_compile_definitions(bitfold_internal INTERFACE
+  "HWY_DISABLED_TARGETS=(HWY_SSSE3|HWY_SVE|HWY_SVE2|HWY_SVE_256|HWY_SVE2_128|HWY_RVV)")
+
+target_link_libraries(bitfold_core PRIVATE bitfold_internal hwy::hwy)
+set_source_files_properties(api/about.cpp PROPERTIES COMPILE_DEFINITIONS BITFOLD_VERSION="${PROJECT_VERSION}")
+
+add_library(bitfold $<TARGET_OBJECTS:bitfold_core>)
+add_library(bitfold::bitfold ALIAS bitfold)
+target_compile_features(bitfold PUBLIC cxx_std_20)
+target_include_directories(bitfold PUBLIC $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include>)
+target_link_libraries(bitfold PRIVATE $<BUILD_INTERFACE:bitfold_internal> hwy::hwy Threads::Threads)
+
+if(BITFOLD_CUDA)
+  target_sources(bitfold PRIVATE cuda/decode.cu cuda/encode.cu cuda/executor.cpp cuda/places.cpp cuda/runner.cpp cuda/runtime.cpp cuda/survey.cu)
+  # With the static runtime, and no link to the driver, one binary also runs where there is no GPU.
+  target_link_libraries(bitfold PRIVATE CUDA::cudart_static ${CMAKE_DL_LIBS})
+else()
+  target_sources(bitfold PRIVATE cuda/absent.cpp)
+endif()

@@ -1,0 +1,49 @@
+#include "api/backend.hpp"
+
+#include <algorithm>
+
+#include "cpu/executor.hpp"
+#include "cpu/threads.hpp"
+
+namespace bitfold {
+namespace {
+
+/// PCIe moves pinned memory about as fast as this many cores code it, once there is enough to overlap.
+constexpr unsigned kCoresToMatchPcie = 16;
+constexpr std::uint64_t kLeastPinnedBytes = 8 << 20;
+
+}  // namespace
+
+Backend Backend::for_data(const Execution& execution, std::initializer_list<cuda::Place> places,
+                          std::uint64_t bytes) {
+  if (execution.device > Device::cuda) throw Error(Status::invalid_argument, "unknown device");
+  if (execution.device == Device::cpu) return {execution};
+  const auto* on_device = std::ranges::find_if(places, &cuda::Place::is_device);
+  const int device = on_device != places.end() ? on_device->device : cuda::Place::kCurrentDevice;
+  if (execution.device == Device::cuda) return {execution, true, device};
+  const bool is_pinned =
+      std::ranges::all_of(places, [](cuda::Place place) { return place.kind == cuda::Place::Kind::pinned; });
+  const bool is_faster = on_device != places.end() || (is_pinned && bytes >= kLeastPinnedBytes &&
+                                                       thread_limit(execution.threads) <= kCoresToMatchPcie);
+  return {execution, is_faster && !cuda::unavailable_reason(device), device};
+}
+
+Backend Backend::at(cuda::Place place, const Execution& execution) {
+  return {execution, place.is_device(), place.device};
+}
+
+std::unique_ptr<Executor> Backend::executor() const {
+  return is_gpu ? cuda::make_executor(device, execution.stream)
+                : cpu::make_executor(execution.threads, execution.stream);
+}
+
+void check_array_pointer(const void* data, const ArraySpec& spec) {
+  if (spec.value_count() == 0) return;
+  if (data == nullptr) throw Error(Status::invalid_argument, "the array's pointer is null");
+  if (!is_aligned(data, spec.type)) {
+    throw Error(Status::invalid_argument,
+                "the array is not aligned to " + std::to_string(type_bytes(spec.type)) + " bytes");
+  }
+}
+
+}  // namespace bitfold

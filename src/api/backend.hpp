@@ -1,0 +1,43 @@
+// Which back end a call runs on.
+#pragma once
+
+#include "cuda/device.hpp"
+
+namespace bitfold {
+
+struct Backend {
+  Execution execution;
+  bool is_gpu = false;
+  int device = cuda::Place::kCurrentDevice;
+
+  /// For work on data in these places. `Device::automatic` takes the GPU where it is the faster one.
+  static Backend for_data(const Execution& execution, std::initializer_list<cuda::Place> places,
+                          std::uint64_t bytes);
+  /// The one whose own memory that is.
+  static Backend at(cuda::Place place, const Execution& execution);
+
+  /// Whether it can work there with no copy.
+  [[nodiscard]] bool owns(cuda::Place place) const {
+    return is_gpu ? place.is_device() && place.device == device : !place.is_device();
+  }
+
+  /// On the caller's stream.
+  [[nodiscard]] std::unique_ptr<Executor> executor() const;
+
+  /// Calls `work` with this back end. Where the GPU was not asked for and has no room, calls it again with
+  /// the CPU.
+  template <class Work>
+  auto run(Work work) const {
+    try {
+      return work(*this);
+    } catch (const Error& error) {
+      if (!is_gpu || execution.device != Device::automatic || error.status() != Status::out_of_memory) throw;
+      return work(Backend{execution});
+    }
+  }
+};
+
+/// Throws unless `data` can hold values of the array.
+void check_array_pointer(const void* data, const ArraySpec& spec);
+
+}  // namespace bitfold

@@ -1,0 +1,154 @@
+// The calls that compress arrays in memory.
+#include <algorithm>
+#include <utility>
+
+#include "api/pieces.hpp"
+#include "api/planning.hpp"
+#include "bitfold/bitfold.hpp"
+#include "cpu/float_environment.hpp"
+#include "cpu/memory.hpp"
+
+namespace bitfold {
+namespace {
+
+Input input_of(const ArrayView& array, Stream stream) {
+  check_array_pointer(array.data, array.spec);
+  return {{static_cast<const std::byte*>(array.data), array.spec.byte_count()}, stream};
+}
+
+std::vector<Outcome> run(const Work& work, std::span<const CompressItem> items, Executor& executor) {
+  std::vector<Outcome> outcomes = executor.compress(work, items);
+  std::ranges::for_each(outcomes, check);
+  return outcomes;
+}
+
+/// Host memory that is never touched is free, so each frame gets room for its worst case.
+std::vector<Buffer> compress_on_host(std::span<const ArrayView> arrays, const Work& work,
+                                     Executor& executor) {
+  std::vector<cpu::Block> blocks;
+  std::vector<CompressItem> items;
+  for (const ArrayView& array : arrays) {
+    const std::uint64_t capacity = max_frame_bytes(array.spec);
+    items.push_back({array.data, blocks.emplace_back(cpu::allocate(capacity)).get(), capacity});
+  }
+  std::vector<Buffer> frames;
+  for (const Outcome& outcome : run(work, items, executor)) {
+    frames.emplace_back(cpu::shrink(std::move(blocks[frames.size()]), outcome.frame_bytes),
+                        outcome.frame_bytes, false);
+  }
+  return frames;
+}
+
+/// Device memory is scarce, so frames get twice the room that the sample suggests. If one still does not
+/// fit, the run has told every size, and a second one goes straight to the frames' final places.
+std::vector<Buffer> compress_on_device(std::span<const ArrayView> arrays, const Planned& planned, int device,
+                                       Executor& executor) {
+  std::vector<CompressItem> items;
+  for (std::size_t i = 0; i < arrays.size(); ++i) {
+    const std::uint64_t guess = 2 * planned.expected_bytes[i] + arrays[i].spec.byte_count() / 16 + 4096;
+    items.push_back(
+        {arrays[i].data, nullptr, divide_up(std::min(guess, max_frame_bytes(arrays[i].spec)), 4) * 4});
+  }
+  const auto share_out = [&](auto allocate) {
+    std::uint64_t total = 0;
+    for (const CompressItem& item : items) total += item.capacity_bytes;
+    std::shared_ptr<std::byte> memory = allocate(total);
+    std::byte* next = memory.get();
+    for (CompressItem& item : items) item.frame = std::exchange(next, next + item.capacity_bytes);
+    return memory;
+  };
+  const auto rough = share_out([&](std::size_t bytes) { return executor.scratch(bytes); });
+  const std::vector<Outcome> outcomes = executor.compress(planned.work, items);
+  std::vector<Stretch> coded;
+  for (std::size_t i = 0; i < items.size(); ++i) {
+    coded.push_back({static_cast<const std::byte*>(items[i].frame), outcomes[i].frame_bytes});
+    items[i].capacity_bytes = outcomes[i].frame_bytes;
+  }
+  const auto exact = share_out([&](std::size_t bytes) { return cuda::allocate(bytes, device); });
+  if (std::ranges::all_of(outcomes, [](const Outcome& outcome) { return outcome.status == Status::ok; })) {
+    executor.gather(coded, exact.get());
+  } else {
+    run(planned.work, items, executor);
+  }
+  std::vector<Buffer> frames;
+  for (const CompressItem& item : items) {
+    frames.emplace_back(std::shared_ptr<std::byte>(exact, static_cast<std::byte*>(item.frame)),
+                        item.capacity_bytes, true);
+  }
+  return frames;
+}
+
+/// For one array that the back end does not own.
+Buffer compress_across(const ArrayView& array, cuda::Place place, const Options& options,
+                       const Execution& execution) {
+  const std::uint64_t capacity = max_frame_bytes(array.spec);
+  cpu::Block block = cpu::allocate(capacity);
+  const std::uint64_t size = compress(array, {block.get(), capacity}, options, execution);
+  if (!place.is_device()) return {cpu::shrink(std::move(block), size), size, false};
+  Buffer frame(cuda::allocate(size, place.device), size, true);
+  cuda::copy(frame.data(), block.get(), size, execution.stream);
+  return frame;
+}
+
+}  // namespace
+
+std::uint64_t max_frame_bytes(const ArraySpec& spec) {
+  const Segmentation segments(spec);
+  std::uint64_t bytes = kMaxFrameHeaderBytes + kDirectoryEntryBytes * (segments.size() - 1);
+  for (std::uint32_t number = 0; number < segments.size(); ++number)
+    bytes += max_segment_bytes(segments[number]);
+  return bytes;
+}
+
+std::uint64_t compress(const ArrayView& array, std::span<std::byte> frame, const Options& options,
+                       const Execution& execution) {
+  Input input = input_of(array, execution.stream);
+  const cuda::Place frame_place = cuda::place_of(frame.data());
+  return Backend::for_data(execution, {input.place(), frame_place}, *input.size())
+      .run([&](const Backend& backend) {
+        if (!backend.owns(input.place()) || !backend.owns(frame_place)) {
+          Output output(frame);
+          return compress_in_pieces(input, Recipe::of(array.spec, options), output, backend).frame_bytes;
+        }
+        const auto executor = backend.executor();
+        const CompressItem item{array.data, frame.data(), frame.size()};
+        return run(plan_arrays({&array, 1}, options, Reuse::never, *executor).work, {&item, 1}, *executor)
+            .front()
+            .frame_bytes;
+      });
+}
+
+Buffer compress(const ArrayView& array, const Options& options, const Execution& execution) {
+  return compress(std::span(&array, 1), options, execution).front();
+}
+
+std::vector<Buffer> compress(std::span<const ArrayView> arrays, const Options& options,
+                             const Execution& execution) {
+  if (arrays.empty()) return {};
+  std::vector<cuda::Place> places;
+  for (const ArrayView& array : arrays) places.push_back(cuda::place_of(array.data));
+  return Backend::for_data(execution, {places.front()}, 0).run([&](const Backend& backend) {
+    if (std::ranges::all_of(places, [&](cuda::Place place) { return backend.owns(place); })) {
+      const auto executor = backend.executor();
+      const Planned planned = plan_arrays(arrays, options, Reuse::never, *executor);
+      return backend.is_gpu ? compress_on_device(arrays, planned, backend.device, *executor)
+                            : compress_on_host(arrays, planned.work, *executor);
+    }
+    std::vector<Buffer> frames;
+    for (std::size_t i = 0; i < arrays.size(); ++i) {
+      frames.push_back(about_item(i, arrays.size(),
+                                  [&] { return compress_across(arrays[i], places[i], options, execution); }));
+    }
+    return frames;
+  });
+}
+
+ValueRange value_range(const ArrayView& array, std::optional<double> fill_value, const Execution& execution) {
+  const Recipe recipe = Recipe::of(array.spec, {Bound::range(1), fill_value});
+  Input input = input_of(array, execution.stream);
+  const Extremes extremes = scan_extremes(input, recipe, execution);
+  const DefaultFloatEnvironment environment;
+  return range_of(extremes, array.spec.type);
+}
+
+}  // namespace bitfold

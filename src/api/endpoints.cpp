@@ -1,0 +1,46 @@
+#include "api/endpoints.hpp"
+
+#include <algorithm>
+
+namespace bitfold {
+
+std::size_t Input::read_some(std::uint64_t offset, std::span<std::byte> out) {
+  if (size_) {
+    out = out.first(std::min<std::uint64_t>(out.size(), *size_ - std::min(offset, *size_)));
+    if (out.empty()) return 0;
+    if (source_ != nullptr) return source_->read(offset, out);
+    if (place_.is_device()) {
+      cuda::copy(out.data(), memory_ + offset, out.size(), stream_);
+    } else {
+      std::ranges::copy(std::span(memory_ + offset, out.size()), out.begin());
+    }
+    return out.size();
+  }
+  if (offset < pipe_offset_) throw Error(Status::invalid_argument, "a pipe can be read only once");
+  std::vector<std::byte> skipped(std::min<std::uint64_t>(offset - pipe_offset_, 1 << 20));
+  while (pipe_offset_ < offset) {
+    const auto part =
+        std::span(skipped).first(std::min<std::uint64_t>(skipped.size(), offset - pipe_offset_));
+    const std::size_t count = source_->read(pipe_offset_, part);
+    pipe_offset_ += count;
+    if (count < part.size()) return 0;
+  }
+  const std::size_t count = source_->read(offset, out);
+  pipe_offset_ += count;
+  return count;
+}
+
+void Output::write(std::span<const std::byte> bytes, Executor& executor) {
+  if (bytes.empty()) return;
+  if (sink_ != nullptr) {
+    sink_->write(bytes);
+  } else if (bytes.size() > memory_.size() - written_) {
+    throw Error(Status::buffer_too_small,
+                "the buffer of " + std::to_string(memory_.size()) + " bytes is too small");
+  } else if (bytes.data() != memory() + written_) {
+    executor.copy(memory() + written_, bytes.data(), bytes.size());
+  }
+  written_ += bytes.size();
+}
+
+}  // namespace bitfold

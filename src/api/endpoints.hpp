@@ -1,0 +1,56 @@
+// The two ends of a piecewise call: a user's source or sink, or memory of any kind.
+#pragma once
+
+#include "api/backend.hpp"
+#include "bitfold/stream.hpp"
+
+namespace bitfold {
+
+class Input {
+ public:
+  explicit Input(Source& source) : source_(&source), size_(source.size()) {}
+  Input(std::span<const std::byte> memory, Stream stream)
+      : memory_(memory.data()), size_(memory.size()), place_(cuda::place_of(memory_)), stream_(stream) {}
+
+  /// Nothing for a pipe.
+  [[nodiscard]] std::optional<std::uint64_t> size() const { return size_; }
+  [[nodiscard]] cuda::Place place() const { return place_; }
+  /// The size, or for a pipe how much of it has been read.
+  [[nodiscard]] std::uint64_t end_reached() const { return size_.value_or(pipe_offset_); }
+  /// Null for a source.
+  [[nodiscard]] const std::byte* memory() const { return memory_; }
+
+  /// Copies to host memory; false if the data ends first. On a pipe, offsets must not go back.
+  bool read(std::uint64_t offset, std::span<std::byte> out) { return read_some(offset, out) == out.size(); }
+  std::size_t read_some(std::uint64_t offset, std::span<std::byte> out);
+
+ private:
+  Source* source_ = nullptr;
+  const std::byte* memory_ = nullptr;
+  std::optional<std::uint64_t> size_;
+  cuda::Place place_;
+  Stream stream_ = nullptr;
+  std::uint64_t pipe_offset_ = 0;
+};
+
+class Output {
+ public:
+  explicit Output(Sink& sink) : sink_(&sink) {}
+  explicit Output(std::span<std::byte> memory) : memory_(memory), place_(cuda::place_of(memory.data())) {}
+
+  [[nodiscard]] cuda::Place place() const { return place_; }
+  /// Null for a sink, which takes host memory only.
+  [[nodiscard]] std::byte* memory() const { return memory_.data(); }
+  [[nodiscard]] std::uint64_t written() const { return written_; }
+
+  /// Appends bytes that `executor` can copy.
+  void write(std::span<const std::byte> bytes, Executor& executor);
+
+ private:
+  Sink* sink_ = nullptr;
+  std::span<std::byte> memory_;
+  cuda::Place place_;
+  std::uint64_t written_ = 0;
+};
+
+}  // namespace bitfold

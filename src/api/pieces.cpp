@@ -1,0 +1,217 @@
+#include "api/pieces.hpp"
+
+#include "api/frame_walker.hpp"
+#include "cpu/executor.hpp"
+#include "cpu/memory.hpp"
+#include "cpu/threads.hpp"
+#include "plan/chooser.hpp"
+
+namespace bitfold {
+namespace {
+
+/// A buffer that grows to what its pieces need.
+class Room {
+ public:
+  template <class Allocate>
+  std::byte* reserve(std::size_t bytes, Allocate allocate) {
+    if (!memory_ || bytes > size_) {
+      memory_.reset();
+      memory_ = allocate(size_ = bytes);
+    }
+    return memory_.get();
+  }
+
+ private:
+  std::shared_ptr<std::byte> memory_;
+  std::size_t size_ = 0;
+};
+
+/// What one thread needs to take a piece from the input to the output. Its steps block; the overlap comes
+/// from running several lanes.
+class Lane {
+ public:
+  explicit Lane(const Backend& backend)
+      : backend_(backend),
+        executor_(backend.is_gpu ? cuda::make_executor(backend.device, {}) : backend.executor()) {}
+
+  Executor& executor() { return *executor_; }
+  std::byte* host_room(std::size_t bytes) { return host_.reserve(bytes, cpu::allocate); }
+  std::byte* result_room(std::size_t bytes) { return own_room(result_, bytes); }
+
+  /// The same bytes in the executor's memory. `most_bytes` is what a later piece might need.
+  const std::byte* bring(std::span<const std::byte> bytes, cuda::Place place, std::size_t most_bytes) {
+    if (backend_.owns(place)) return bytes.data();
+    std::byte* copy = own_room(brought_, most_bytes);
+    executor_->copy(copy, bytes.data(), bytes.size());
+    return copy;
+  }
+
+  void send(std::span<const std::byte> result, Output& output) {
+    if (backend_.is_gpu && output.memory() == nullptr) {
+      std::byte* copy = host_room(result.size());
+      executor_->copy(copy, result.data(), result.size());
+      result = {copy, result.size()};
+    }
+    output.write(result, *executor_);
+  }
+
+ private:
+  std::byte* own_room(Room& room, std::size_t bytes) {
+    return room.reserve(bytes, [&](std::size_t size) { return executor_->scratch(size); });
+  }
+
+  Backend backend_;
+  std::unique_ptr<Executor> executor_;
+  Room host_;
+  Room brought_;
+  Room result_;
+};
+
+/// Takes each piece through three steps, each of which serves one piece at a time, in order.
+template <class Piece, class Read, class Code, class Write>
+void run_lanes(std::uint32_t piece_count, const Backend& backend, Read read, Code code, Write write) {
+  // A GPU has an engine for each step. On a CPU, a third lane would add more memory than speed.
+  const unsigned lane_count = std::min(piece_count, backend.is_gpu                   ? 3U
+                                                    : backend.execution.threads == 1 ? 1U
+                                                                                     : 2U);
+  std::vector<Lane> lanes;
+  for (unsigned i = 0; i < lane_count; ++i) lanes.emplace_back(backend);
+  Crew crew;
+  Crew::Step reading;
+  Crew::Step coding;
+  Crew::Step writing;
+  crew.run(piece_count, lane_count, [&](std::size_t number, unsigned thread) {
+    Lane& lane = lanes[thread];
+    Piece piece;
+    crew.in_order(reading, number, [&] { piece = read(static_cast<std::uint32_t>(number), lane); });
+    crew.in_order(coding, number, [&] { code(piece, lane); });
+    crew.in_order(writing, number, [&] { write(piece, lane); });
+  });
+}
+
+/// Lanes have streams of their own, which the caller's earlier work must not overlap.
+void wait_for_caller(const Input& input, const Output& output, const Backend& backend) {
+  const cuda::Place place = input.place().kind != cuda::Place::Kind::host ? input.place() : output.place();
+  if (place.kind != cuda::Place::Kind::host) cuda::wait_for(backend.execution.stream, backend.device);
+}
+
+const std::byte* read_values(Input& array, const Segment& segment, Lane& lane) {
+  const std::size_t bytes = segment.byte_count();
+  if (array.memory() != nullptr)
+    return lane.bring({array.memory() + segment.first_byte(), bytes}, array.place(), bytes);
+  const std::span<std::byte> values(lane.host_room(bytes), bytes);
+  if (!array.read(segment.first_byte(), values)) {
+    throw Error(Status::invalid_argument,
+                "the input ends before the array does: its type and shape need more bytes");
+  }
+  return lane.bring(values, {}, bytes);
+}
+
+struct Piece {
+  Segment segment;
+  Choice choice;
+  std::span<const std::byte> from;
+  std::span<const std::byte> result;
+};
+
+}  // namespace
+
+Extremes scan_extremes(Input& array, const Recipe& recipe, const Execution& execution) {
+  const Backend backend = Backend::at(array.place(), execution);
+  const Type type = recipe.spec().type;
+  if (array.memory() != nullptr) {
+    const Scan scan{array.memory(), recipe.spec().value_count(), recipe.ignored_word, type};
+    return backend.executor()->extremes({&scan, 1}).front();
+  }
+  if (!array.size()) {
+    throw Error(
+        Status::invalid_argument,
+        "a range bound reads the input twice, which a pipe does not allow; give a file or an absolute bound");
+  }
+  const Segmentation segments(recipe.spec());
+  Extremes extremes;
+  run_lanes<Scan>(
+      segments.size(), backend,
+      [&](std::uint32_t number, Lane& lane) {
+        const Segment segment = segments[number];
+        return Scan{read_values(array, segment, lane), segment.value_count, recipe.ignored_word, type};
+      },
+      [&](const Scan& scan, Lane& lane) {
+        extremes.merge(lane.executor().extremes({&scan, 1}).front());
+      },
+      [](const Scan&, Lane&) {});
+  return extremes;
+}
+
+FrameInfo compress_in_pieces(Input& array, Recipe recipe, Output& frame, const Backend& backend) {
+  const auto executor = backend.executor();
+  wait_for_caller(array, frame, backend);
+  if (recipe.range_fraction > 0) recipe.resolve(scan_extremes(array, recipe, backend.execution));
+  const std::vector<std::uint32_t> header = frame_header_words(recipe.header);
+  frame.write(std::as_bytes(std::span(header)), *executor);
+
+  const Segmentation segments(recipe.spec());
+  FrameSummary summary(recipe.header);
+  std::vector<std::uint64_t> directory;
+  run_lanes<Piece>(
+      segments.size(), backend,
+      [&](std::uint32_t number, Lane& lane) {
+        const Segment segment = segments[number];
+        return Piece{segment, {}, {read_values(array, segment, lane), segment.byte_count()}, {}};
+      },
+      [&](Piece& piece, Lane& lane) {
+        const SegmentData data{piece.from.data(), piece.segment, &recipe};
+        piece.choice = choose({&data, 1}, lane.executor()).front().choice;
+        Work work;
+        work.add_piece(recipe, piece.segment, piece.choice);
+        const std::uint64_t capacity = max_segment_bytes(piece.segment);
+        std::byte* coded = lane.result_room(capacity);
+        const CompressItem item{piece.from.data(), coded, capacity};
+        const Outcome outcome = lane.executor().compress(work, {&item, 1}).front();
+        check(outcome);
+        piece.result = {coded, outcome.frame_bytes};
+      },
+      [&](const Piece& piece, Lane& lane) {
+        if (piece.segment.number > 0) directory.push_back(frame.written());
+        summary.add(piece.segment, piece.choice, piece.result.size());
+        lane.send(piece.result, frame);
+      });
+  frame.write(std::as_bytes(std::span(directory)), *executor);
+  return summary.info();
+}
+
+void decompress_in_pieces(Input& frame, const StoredHeader& header, Output& array, const Backend& backend) {
+  wait_for_caller(frame, array, backend);
+  FrameWalker walker(frame, header);
+  const Recipe recipe = Recipe::of(header);
+  run_lanes<Piece>(
+      walker.segment_count(), backend,
+      [&](std::uint32_t, Lane& lane) {
+        const SegmentRecord record = walker.next();
+        const std::uint64_t most_bytes = max_segment_bytes(record.segment);
+        const std::byte* coded = nullptr;
+        if (frame.memory() != nullptr) {
+          coded = lane.bring({frame.memory() + record.offset, record.bytes}, frame.place(), most_bytes);
+        } else {
+          std::byte* copy = lane.host_room(most_bytes);
+          walker.read(record, copy);
+          coded = lane.bring({copy, record.bytes}, {}, most_bytes);
+        }
+        return Piece{record.segment, record.choice, {coded, record.bytes}, {}};
+      },
+      [&](Piece& piece, Lane& lane) {
+        const bool is_direct = array.memory() != nullptr && backend.owns(array.place());
+        const std::uint64_t bytes = piece.segment.byte_count();
+        std::byte* values = is_direct ? array.memory() + piece.segment.first_byte() : lane.result_room(bytes);
+        Work work;
+        work.add_piece(recipe, piece.segment, piece.choice);
+        work.arrays.front().precision.step = header.step;
+        const DecompressItem item{piece.from.data(), piece.from.size(), values};
+        check(lane.executor().decompress(work, {&item, 1}).front());
+        piece.result = {values, bytes};
+      },
+      [&](const Piece& piece, Lane& lane) { lane.send(piece.result, array); });
+  walker.finish();
+}
+
+}  // namespace bitfold

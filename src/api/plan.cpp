@@ -1,0 +1,137 @@
+#include "bitfold/plan.hpp"
+
+#include "api/backend.hpp"
+#include "api/planning.hpp"
+
+namespace bitfold {
+
+struct Plan::State {
+  Device device;
+  std::vector<ArraySpec> specs;
+  std::unique_ptr<Runner> runner;
+
+  void check_single(const void* array, const Outcome* outcome) const {
+    if (specs.size() != 1) throw Error(Status::invalid_argument, "a plan of several arrays runs as a batch");
+    check_array_pointer(array, specs.front());
+    check_given(outcome, "the outcome");
+  }
+
+  void check_workspace(std::span<std::byte> workspace) const {
+    if (workspace.size() < runner->workspace_bytes()) {
+      throw Error(Status::buffer_too_small, "the workspace has " + std::to_string(workspace.size()) +
+                                                " bytes, and the plan needs " +
+                                                std::to_string(runner->workspace_bytes()));
+    }
+    if (!is_aligned(workspace.data(), Type::u64))
+      throw Error(Status::invalid_argument, "the workspace is not aligned to 8 bytes");
+  }
+
+  static void check_given(const void* pointer, const char* name) {
+    if (pointer == nullptr)
+      throw Error(Status::invalid_argument, std::string("the pointer to ") + name + " is null");
+  }
+};
+
+namespace {
+
+/// Empty buffers may be anywhere, and are left out.
+Backend backend_for(const std::vector<const void*>& buffers, const Execution& execution) {
+  const cuda::Place first = buffers.empty() ? cuda::Place{} : cuda::place_of(buffers.front());
+  const Backend backend = execution.device == Device::automatic ? Backend::at(first, execution)
+                                                                : Backend::for_data(execution, {first}, 0);
+  if (const auto reason = backend.is_gpu ? cuda::unavailable_reason(backend.device) : std::nullopt) {
+    throw Error(Status::device_error, "cannot use a GPU: " + *reason);
+  }
+  for (const void* buffer : buffers) {
+    const cuda::Place place = cuda::place_of(buffer);
+    if (!backend.owns(place) && place.kind != cuda::Place::Kind::pinned) {
+      throw Error(Status::invalid_argument,
+                  "all of a plan's data must be in memory that its device can address");
+    }
+  }
+  return backend;
+}
+
+std::shared_ptr<const Plan::State> load(Planned planned, const Backend& backend, Executor& executor) {
+  if (planned.specs.empty()) throw Error(Status::invalid_argument, "a plan needs at least one array");
+  return std::make_shared<Plan::State>(Plan::State{backend.is_gpu ? Device::cuda : Device::cpu,
+                                                   std::move(planned.specs),
+                                                   executor.load(std::move(planned.work))});
+}
+
+}  // namespace
+
+void check(const Outcome& outcome) {
+  switch (outcome.status) {
+    case Status::ok: return;
+    case Status::buffer_too_small:
+      throw Error(outcome.status, "the buffer is too small for the frame's " +
+                                      std::to_string(outcome.frame_bytes) + " bytes");
+    case Status::plan_mismatch:
+      throw Error(outcome.status, "the frame's type, shape or pipelines are not those of the plan");
+    case Status::invalid_argument: throw Error(outcome.status, "the array is not aligned to its type");
+    default: throw_damaged("it is cut short, or part of it fails its check");
+  }
+}
+
+Plan Plan::for_arrays(std::span<const ArrayView> arrays, const Options& options, const Execution& execution) {
+  std::vector<const void*> buffers;
+  for (const ArrayView& array : arrays) {
+    if (array.data != nullptr) buffers.push_back(array.data);
+  }
+  const Backend backend = backend_for(buffers, execution);
+  const auto executor = backend.executor();
+  return Plan(load(plan_arrays(arrays, options, Reuse::with_other_data, *executor), backend, *executor));
+}
+
+Plan Plan::for_frames(std::span<const std::span<const std::byte>> frames, const Execution& execution) {
+  std::vector<const void*> buffers;
+  for (const auto frame : frames) {
+    if (!frame.empty()) buffers.push_back(frame.data());
+  }
+  const Backend backend = backend_for(buffers, execution);
+  const auto executor = backend.executor();
+  return Plan(load(plan_frames(frames, *executor), backend, *executor));
+}
+
+Device Plan::device() const { return state_->device; }
+std::size_t Plan::array_count() const { return state_->specs.size(); }
+std::size_t Plan::workspace_bytes() const { return state_->runner->workspace_bytes(); }
+
+const ArraySpec& Plan::spec(std::size_t array) const {
+  if (array >= array_count())
+    throw Error(Status::invalid_argument, "the plan has no array " + std::to_string(array));
+  return state_->specs[array];
+}
+
+void Plan::compress(const CompressItem& item, Outcome* outcome, std::span<std::byte> workspace,
+                    Stream stream) const {
+  state_->check_single(item.array, outcome);
+  state_->check_workspace(workspace);
+  if (item.capacity_bytes > 0) State::check_given(item.frame, "the frame");
+  state_->runner->compress({nullptr, item}, outcome, workspace.data(), stream);
+}
+
+void Plan::decompress(const DecompressItem& item, Outcome* outcome, Stream stream) const {
+  state_->check_single(item.array, outcome);
+  if (item.frame_bytes > 0) State::check_given(item.frame, "the frame");
+  if (item.written == outcome)
+    throw Error(Status::invalid_argument, "decompression needs an outcome of its own");
+  state_->runner->decompress({nullptr, item}, outcome, stream);
+}
+
+void Plan::compress_batch(const CompressItem* items, Outcome* outcomes, std::span<std::byte> workspace,
+                          Stream stream) const {
+  State::check_given(items, "the items");
+  State::check_given(outcomes, "the outcomes");
+  state_->check_workspace(workspace);
+  state_->runner->compress({items}, outcomes, workspace.data(), stream);
+}
+
+void Plan::decompress_batch(const DecompressItem* items, Outcome* outcomes, Stream stream) const {
+  State::check_given(items, "the items");
+  State::check_given(outcomes, "the outcomes");
+  state_->runner->decompress({items}, outcomes, stream);
+}
+
+}  // namespace bitfold

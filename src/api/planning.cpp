@@ -1,0 +1,166 @@
+#include "api/planning.hpp"
+
+#include <algorithm>
+
+#include "api/backend.hpp"
+#include "plan/chooser.hpp"
+
+namespace bitfold {
+namespace {
+
+void resolve_ranges(std::span<const ArrayView> arrays, std::vector<Recipe>& recipes, Executor& executor) {
+  if (recipes.empty() || recipes.front().range_fraction == 0) return;
+  std::vector<Scan> scans;
+  for (std::size_t i = 0; i < arrays.size(); ++i) {
+    scans.push_back(
+        {arrays[i].data, arrays[i].spec.value_count(), recipes[i].ignored_word, arrays[i].spec.type});
+  }
+  const std::vector<Extremes> extremes = executor.extremes(scans);
+  for (std::size_t i = 0; i < arrays.size(); ++i) recipes[i].resolve(extremes[i]);
+}
+
+/// Host copies of small parts of frames, fetched together.
+class Excerpts {
+ public:
+  void request(std::span<const std::byte> part) { stretches_.push_back({part.data(), part.size()}); }
+
+  void fetch(Executor& executor) {
+    std::size_t size = 0;
+    for (const Stretch& stretch : stretches_) size += stretch.size;
+    bytes_.resize(size);
+    if (size > 0) executor.gather(stretches_, bytes_.data());
+  }
+
+  /// In the order of the requests.
+  std::span<const std::byte> next() {
+    const auto part = std::span(bytes_).subspan(offset_, stretches_[taken_++].size);
+    offset_ += part.size();
+    return part;
+  }
+
+ private:
+  std::vector<Stretch> stretches_;
+  std::vector<std::byte> bytes_;
+  std::size_t taken_ = 0;
+  std::size_t offset_ = 0;
+};
+
+std::span<const std::byte> at_most(std::span<const std::byte> bytes, std::size_t size) {
+  return bytes.first(std::min(size, bytes.size()));
+}
+
+/// A frame, as far as it has been read.
+struct Outline {
+  std::span<const std::byte> frame;
+  std::span<const std::byte> start;  ///< A host copy that reaches through the first segment's header.
+  StoredHeader header;
+  std::size_t header_bytes;
+  Segmentation segments;
+  std::vector<std::uint64_t> edges;  ///< Where each segment begins, and where the last one ends.
+
+  Outline(std::span<const std::byte> whole, std::span<const std::byte> excerpt)
+      : frame(whole),
+        start(excerpt),
+        header(parse_frame_header(excerpt)),
+        header_bytes(frame_header_bytes(excerpt)),
+        segments(header.spec) {
+    if (frame.size() < header_bytes + directory_bytes()) throw_damaged("it is cut short");
+  }
+
+  [[nodiscard]] std::size_t directory_bytes() const { return kDirectoryEntryBytes * (segments.size() - 1); }
+
+  void read_directory(std::span<const std::byte> directory) {
+    edges = {header_bytes};
+    for (std::size_t at = 0; at < directory.size(); at += kDirectoryEntryBytes)
+      edges.push_back(load_u64(&directory[at]));
+    edges.push_back(frame.size() - directory.size());
+    if (!std::ranges::is_sorted(edges)) throw_damaged("it is cut short, or its directory is wrong");
+  }
+
+  std::vector<Choice> read_choices(Excerpts& later_headers) const {
+    std::vector<Choice> choices;
+    for (std::uint32_t number = 0; number < segments.size(); ++number) {
+      const Segment segment = segments[number];
+      choices.push_back(parse_segment_header(number == 0 ? start.subspan(header_bytes) : later_headers.next(),
+                                             segment, header));
+      check_segment_bytes(edges[number + 1] - edges[number], choices.back(), segment);
+    }
+    return choices;
+  }
+};
+
+}  // namespace
+
+Planned plan_arrays(std::span<const ArrayView> arrays, const Options& options, Reuse reuse,
+                    Executor& executor) {
+  std::vector<Recipe> recipes;
+  for (const ArrayView& array : arrays) {
+    about_item(recipes.size(), arrays.size(), [&] {
+      recipes.push_back(Recipe::of(array.spec, options));
+      check_array_pointer(array.data, array.spec);
+    });
+  }
+  resolve_ranges(arrays, recipes, executor);
+
+  std::vector<SegmentData> segments;
+  for (std::size_t i = 0; i < arrays.size(); ++i) {
+    const Segmentation parts(arrays[i].spec);
+    for (std::uint32_t number = 0; number < parts.size(); ++number) {
+      const Segment segment = parts[number];
+      segments.push_back(
+          {static_cast<const std::byte*>(arrays[i].data) + segment.first_byte(), segment, &recipes[i]});
+    }
+  }
+  const std::vector<Verdict> verdicts = choose(segments, executor);
+
+  Planned planned;
+  std::size_t next = 0;
+  for (Recipe& recipe : recipes) {
+    std::vector<Choice> choices;
+    std::uint64_t expected_bytes = 0;
+    for (; next < segments.size() && segments[next].recipe == &recipe; ++next) {
+      choices.push_back(verdicts[next].choice);
+      expected_bytes += verdicts[next].expected_bytes;
+    }
+    if (reuse == Reuse::never) recipe.range_fraction = 0;
+    planned.work.add_frame(recipe, choices);
+    planned.specs.push_back(recipe.spec());
+    planned.expected_bytes.push_back(expected_bytes);
+  }
+  return planned;
+}
+
+Planned plan_frames(std::span<const std::span<const std::byte>> frames, Executor& executor) {
+  Excerpts starts;
+  for (const auto frame : frames)
+    starts.request(at_most(frame, kMaxFrameHeaderBytes + kMaxSegmentHeaderBytes));
+  starts.fetch(executor);
+
+  std::vector<Outline> outlines;
+  Excerpts directories;
+  for (const auto frame : frames) {
+    about_item(outlines.size(), frames.size(), [&] { outlines.emplace_back(frame, starts.next()); });
+    directories.request(frame.last(outlines.back().directory_bytes()));
+  }
+  directories.fetch(executor);
+
+  Excerpts later_headers;
+  for (std::size_t i = 0; i < frames.size(); ++i) {
+    about_item(i, frames.size(), [&] { outlines[i].read_directory(directories.next()); });
+    for (std::size_t number = 1; number < outlines[i].segments.size(); ++number) {
+      later_headers.request(at_most(frames[i].subspan(outlines[i].edges[number]), kMaxSegmentHeaderBytes));
+    }
+  }
+  later_headers.fetch(executor);
+
+  Planned planned;
+  for (std::size_t i = 0; i < frames.size(); ++i) {
+    const auto choices =
+        about_item(i, frames.size(), [&] { return outlines[i].read_choices(later_headers); });
+    planned.work.add_frame(Recipe::of(outlines[i].header), choices);
+    planned.specs.push_back(outlines[i].header.spec);
+  }
+  return planned;
+}
+
+}  // namespace bitfold

@@ -1,0 +1,34 @@
+// From whole arrays, or whole frames, in an executor's memory to the work that codes them.
+#pragma once
+
+#include "plan/executor.hpp"
+
+namespace bitfold {
+
+struct Planned {
+  Work work;
+  std::vector<ArraySpec> specs;
+  std::vector<std::uint64_t> expected_bytes;  ///< Of each frame, if the plan is from arrays.
+};
+
+/// Whether work with a range bound will see other values than it was planned from.
+enum class Reuse : bool { never, with_other_data };
+
+Planned plan_arrays(std::span<const ArrayView> arrays, const Options& options, Reuse reuse,
+                    Executor& executor);
+
+/// Reads and checks all headers, in three rounds of copies however many there are.
+Planned plan_frames(std::span<const std::span<const std::byte>> frames, Executor& executor);
+
+/// Rethrows an error about one item of several with the item's number.
+template <class F>
+auto about_item(std::size_t item, std::size_t item_count, F f) {
+  try {
+    return f();
+  } catch (const Error& error) {
+    if (item_count == 1) throw;
+    throw Error(error.status(), "item " + std::to_string(item) + ": " + error.what());
+  }
+}
+
+}  // namespace bitfold

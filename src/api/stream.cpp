@@ -1,0 +1,50 @@
+#include "bitfold/stream.hpp"
+
+#include "api/frame_walker.hpp"
+#include "api/pieces.hpp"
+#include "api/region.hpp"
+
+namespace bitfold {
+namespace {
+
+/// Reading and writing set the pace, so only a user who asks for the GPU pays for starting it.
+Backend backend_for_streams(const Execution& execution) {
+  return Backend::for_data(execution, {cuda::Place{}}, 0);
+}
+
+}  // namespace
+
+FrameInfo compress(Source& array, const ArraySpec& spec, Sink& frame, const Options& options,
+                   const Execution& execution) {
+  Input input(array);
+  Output output(frame);
+  return compress_in_pieces(input, Recipe::of(spec, options), output, backend_for_streams(execution));
+}
+
+struct FrameReader::State {
+  Input frame;
+  Execution execution;
+  StoredHeader header = read_frame_header(frame);
+};
+
+FrameReader::FrameReader(Source& frame, const Execution& execution)
+    : state_(new State{Input(frame), execution}) {}
+FrameReader::FrameReader(FrameReader&&) noexcept = default;
+FrameReader& FrameReader::operator=(FrameReader&&) noexcept = default;
+FrameReader::~FrameReader() = default;
+
+const FrameHeader& FrameReader::header() const { return state_->header; }
+
+FrameInfo FrameReader::inspect() { return FrameWalker(state_->frame, state_->header).finish(); }
+
+void FrameReader::decompress(Sink& array) {
+  Output output(array);
+  decompress_in_pieces(state_->frame, state_->header, output, backend_for_streams(state_->execution));
+}
+
+void FrameReader::decompress(const Region& region, Sink& values) {
+  Output output(values);
+  decompress_region(state_->frame, state_->header, region, output, state_->execution);
+}
+
+}  // namespace bitfold

@@ -1,0 +1,77 @@
+// The lanes of a warp as loops over arrays, which the compiler vectorises. engine/tile.hpp has the contract.
+#pragma once
+
+#include <array>
+
+#include "bitfold/engine/tile.hpp"
+
+namespace bitfold::cpu {
+
+struct HostWarp {
+  template <class T>
+  using Lanes = std::array<T, kLanes>;
+  using Words = Lanes<std::uint32_t>;
+
+  BITFOLD_FN static void sync() {}
+  BITFOLD_FN static void or_into(std::uint32_t& word, std::uint32_t bits) { word |= bits; }
+
+  template <class F>
+  BITFOLD_FN static void each(F f) {
+    for (unsigned lane = 0; lane < kLanes; ++lane) f(lane);
+  }
+  template <class F>
+  BITFOLD_FN static void once(F f) {
+    f();
+  }
+  template <class F>
+  BITFOLD_FN static Words lanes(F f) {
+    Words result;
+    for (unsigned lane = 0; lane < kLanes; ++lane) result[lane] = f(lane);
+    return result;
+  }
+  template <class F>
+  BITFOLD_FN static std::uint32_t ballot(F f) {
+    std::uint32_t bits = 0;
+    for (unsigned lane = 0; lane < kLanes; ++lane) bits |= std::uint32_t{f(lane)} << lane;
+    return bits;
+  }
+
+  BITFOLD_FN static std::uint32_t sum(const Words& v) {
+    std::uint32_t result = 0;
+    for (const std::uint32_t word : v) result += word;
+    return result;
+  }
+  BITFOLD_FN static std::uint32_t min(const Words& v) {
+    std::uint32_t result = ~0U;
+    for (const std::uint32_t word : v) result = lesser(result, word);
+    return result;
+  }
+  BITFOLD_FN static std::uint32_t max(const Words& v) {
+    std::uint32_t result = 0;
+    for (const std::uint32_t word : v) result = greater(result, word);
+    return result;
+  }
+
+  BITFOLD_FN static std::uint32_t pick(const Words& v, unsigned lane) { return v[lane]; }
+  BITFOLD_FN static Words previous(const Words& v, std::uint32_t first) {
+    Words result{first};
+    for (unsigned lane = 1; lane < kLanes; ++lane) result[lane] = v[lane - 1];
+    return result;
+  }
+  template <class Op>
+  BITFOLD_FN static Words inclusive_scan(Words v, Op op) {
+    for (unsigned lane = 1; lane < kLanes; ++lane) v[lane] = op(v[lane - 1], v[lane]);
+    return v;
+  }
+  BITFOLD_FN static Words exclusive_sum(const Words& v) {
+    Words result;
+    std::uint32_t total = 0;
+    for (unsigned lane = 0; lane < kLanes; ++lane) {
+      result[lane] = total;
+      total += v[lane];
+    }
+    return result;
+  }
+};
+
+}  // namespace bitfold::cpu

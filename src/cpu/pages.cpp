@@ -1,0 +1,206 @@
+#include "cpu/pages.hpp"
+
+#include "bitfold/stages/registry.hpp"
+#include "cpu/float_environment.hpp"
+
+#undef HWY_TARGET_INCLUDE
+#define HWY_TARGET_INCLUDE "cpu/pages.cpp"
+#include <hwy/foreach_target.h>
+
+#include <hwy/highway.h>
+
+#include "cpu/simd_tile-inl.hpp"
+
+HWY_BEFORE_NAMESPACE();
+namespace bitfold::cpu::HWY_NAMESPACE {
+namespace {
+
+using EntryTable = std::array<std::uint16_t, kMaxPageTiles>;
+using RecordBuffer = std::array<std::uint32_t, 2 * kTileValues + kRecordSlackWords>;
+
+HWY_NOINLINE std::uint64_t check_of(const void* words, std::size_t count, std::uint32_t position) {
+  std::uint64_t check = 0;
+  for (std::size_t i = 0; i < count; ++i) {
+    check += check_term(load_u32(static_cast<const std::byte*>(words) + 4 * i), position++);
+  }
+  return check;
+}
+
+// These two are flattened, which compiles the stages' own code for this target as well.
+template <class Word>
+HWY_NOINLINE HWY_FLATTEN TileEntry encode_one(SimdTile<Word>& tile, const Tiling& tiling,
+                                              std::uint32_t number, const Program& program,
+                                              const std::byte* values, std::uint32_t* out) {
+  const std::byte* first = values + aim(tile, tiling, number);
+  return encode_tile<BuiltinStages>(tile, program, first, tiling.strides, out, 0);
+}
+
+template <class Word>
+HWY_NOINLINE HWY_FLATTEN bool decode_one(SimdTile<Word>& tile, const SegmentJob& job, std::uint32_t number,
+                                         TileEntry entry, std::uint32_t* record, std::byte* values) {
+  std::byte* first = values + aim(tile, job.tiling, number);
+  if (!decode_tile<BuiltinStages>(tile, job.program, entry, record)) return false;
+  tile.store(first, job.tiling.strides);
+  return true;
+}
+
+/// Returns its size in words.
+template <class Word>
+std::uint32_t encode_page(SimdTile<Word>& tile, const SegmentJob& job, std::uint32_t page,
+                          const std::byte* values, std::uint32_t* out) {
+  const unsigned table_words = entry_table_words(job.type);
+  std::uint32_t* body = out + kCheckWords;
+  const std::uint32_t* first_record = body + table_words;
+  std::uint32_t body_words = table_words;
+  std::uint64_t check = 0;
+  EntryTable entries{};
+  bool is_uniform = true;
+  for (unsigned i = 0; i < job.tiles_in(page); ++i) {
+    std::uint32_t* record = body + body_words;
+    const TileEntry entry =
+        encode_one(tile, job.tiling, job.first_tile(page) + i, job.program, values, record);
+    entries[i] = static_cast<std::uint16_t>(entry.bits);
+    is_uniform = is_uniform && entry.kind() == TileKind::constant && entries[i] == entries[0] &&
+                 std::equal(record, record + entry.word_count(), first_record);
+    check += check_of(record, entry.word_count(), record_position(i));
+    body_words += entry.word_count();
+  }
+  if (is_uniform) {
+    body_words = TileEntry{entries[0]}.word_count();
+    std::copy_n(first_record, body_words, body);
+    check = check_of(body, body_words, 0);
+  } else {
+    std::memcpy(body, entries.data(), std::size_t{4} * table_words);
+    check += check_of(body, table_words, 0);
+  }
+  Record<HostWarp>::store_word(out, check + job.page_seed(page));
+  return kCheckWords + body_words;
+}
+
+template <class Word>
+bool decode_page(SimdTile<Word>& tile, const SegmentJob& job, std::uint32_t page, Stretch bytes,
+                 std::byte* values, RecordBuffer& record) {
+  if (bytes.size == 0) return false;
+  const std::byte* body = bytes.data + std::size_t{4} * kCheckWords;
+  const auto body_words = static_cast<unsigned>(bytes.size / 4 - kCheckWords);
+  const bool is_uniform = is_uniform_page(body_words, job.type);
+  const unsigned table_words = is_uniform ? body_words : entry_table_words(job.type);
+  if (body_words < table_words) return false;
+  std::uint64_t check = job.page_seed(page) + check_of(body, table_words, 0);
+  EntryTable entries{};
+  std::memcpy(is_uniform ? static_cast<void*>(record.data()) : entries.data(), body,
+              std::size_t{4} * table_words);
+
+  unsigned at = table_words;
+  for (unsigned i = 0; i < page_tiles(job.type); ++i) {
+    const bool has_tile = i < job.tiles_in(page);
+    TileEntry entry{entries[i]};
+    if (!is_legal_entry(entry, has_tile, job.type) || entry.word_count() > body_words - at) return false;
+    if (is_uniform) {
+      entry = TileEntry::of(TileKind::constant, body_words);
+    } else {
+      std::memcpy(record.data(), body + std::size_t{4} * at, std::size_t{4} * entry.word_count());
+      check += check_of(record.data(), entry.word_count(), record_position(i));
+      at += entry.word_count();
+    }
+    if (has_tile && !decode_one(tile, job, job.first_tile(page) + i, entry, record.data(), values))
+      return false;
+  }
+  return at == body_words && check == load_u64(bytes.data);
+}
+
+/// Calls `f` with a tile of the right word for the type.
+template <class F>
+auto with_tile(Type type, const Precision& precision, F f) {
+  const DefaultFloatEnvironment environment;
+  const auto run = [&]<class Word>(Word) {
+    SimdTile<Word> tile;
+    tile.type = type;
+    tile.precision = precision;
+    return f(tile);
+  };
+  return has_wide_words(type) ? run(std::uint64_t{}) : run(std::uint32_t{});
+}
+
+template <class Float>
+HWY_FLATTEN Extremes extremes_in_cache(const std::byte* values, unsigned count, std::uint64_t ignored) {
+  using Element = std::conditional_t<Float::kBits == 16, std::uint16_t, typename Float::Word>;
+  const auto* elements = reinterpret_cast<const Element*>(values);
+  return extremes_of<Float>(
+      count, [elements](unsigned i) { return elements[i]; }, ignored);
+}
+
+}  // namespace
+
+void encode_pages(PageRun run, const std::byte* values, const Precision& precision, std::uint32_t* out,
+                  std::uint32_t* ends) {
+  with_tile(run.job->type, precision, [&](auto& tile) {
+    std::uint32_t end = 0;
+    for (std::uint32_t i = 0; i < run.count; ++i)
+      ends[i] = end += encode_page(tile, *run.job, run.first + i, values, out + end);
+  });
+}
+
+bool decode_pages(PageRun run, Stretch segment, std::uint64_t step, std::byte* values) {
+  return with_tile(run.job->type, {.step = step}, [&](auto& tile) {
+    alignas(64) RecordBuffer record{};
+    for (std::uint32_t page = run.first; page < run.first + run.count; ++page) {
+      if (!decode_page(tile, *run.job, page, find_page(segment, *run.job, page), values, record))
+        return false;
+    }
+    return true;
+  });
+}
+
+std::uint32_t measure(const Trial& trial) {
+  return with_tile(trial.type, trial.precision, [&](auto& tile) {
+    alignas(64) RecordBuffer record;
+    std::uint32_t cost = 0;
+    for (std::uint32_t sample = 0; sample < trial.sample_count; ++sample) {
+      const TileEntry entry = encode_one(tile, trial.tiling, trial.sampled_tile(sample), trial.program,
+                                         static_cast<const std::byte*>(trial.values), record.data());
+      cost += Trial::cost(entry, tile.extent);
+    }
+    return cost;
+  });
+}
+
+Extremes extremes(const Scan& scan) {
+  constexpr std::uint64_t kBlockValues = 2048;
+  Extremes all;
+  with_any_float(scan.type, [&]<class Float>(Float) {
+    for (std::uint64_t i = 0; i < scan.value_count; i += kBlockValues) {
+      const auto count = static_cast<unsigned>(std::min(kBlockValues, scan.value_count - i));
+      all.merge(extremes_in_cache<Float>(static_cast<const std::byte*>(scan.values) + i * Float::kBits / 8,
+                                         count, scan.ignored_word));
+    }
+  });
+  return all;
+}
+
+}  // namespace bitfold::cpu::HWY_NAMESPACE
+HWY_AFTER_NAMESPACE();
+
+#if HWY_ONCE
+namespace bitfold::cpu {
+
+HWY_EXPORT(encode_pages);
+HWY_EXPORT(decode_pages);
+HWY_EXPORT(measure);
+HWY_EXPORT(extremes);
+
+void encode_pages(PageRun run, const std::byte* values, const Precision& precision, std::uint32_t* out,
+                  std::uint32_t* ends) {
+  HWY_DYNAMIC_DISPATCH(encode_pages)(run, values, precision, out, ends);
+}
+
+bool decode_pages(PageRun run, Stretch segment, std::uint64_t step, std::byte* values) {
+  return HWY_DYNAMIC_DISPATCH(decode_pages)(run, segment, step, values);
+}
+
+std::uint32_t measure(const Trial& trial) { return HWY_DYNAMIC_DISPATCH(measure)(trial); }
+
+Extremes extremes(const Scan& scan) { return HWY_DYNAMIC_DISPATCH(extremes)(scan); }
+
+}  // namespace bitfold::cpu
+#endif

@@ -1,0 +1,82 @@
+// What the host passes to each kernel. Every pointer is to memory that the device can address.
+#pragma once
+
+#include "bitfold/stages/registry.hpp"
+#include "cuda/runtime.hpp"
+
+namespace bitfold::cuda {
+
+/// Jobs that each own a stretch of numbers, such as segments and their pages.
+struct Owners {
+  const std::uint32_t* firsts = nullptr;  ///< Rising from 0.
+  std::uint32_t count = 0;
+};
+
+struct DevicePass {
+  const SegmentJob* segments = nullptr;
+  Owners page_owners;
+  std::uint32_t page_count = 0;
+  const ArrayJob* arrays = nullptr;
+  const std::uint32_t* header_words = nullptr;
+};
+
+struct EncodeArguments {
+  DevicePass pass;
+  Items<CompressItem> items;
+  Outcome* outcomes;
+  const Precision* resolved;  ///< One for each array, or null if the plan's own hold.
+  // The workspace, all zero at the launch:
+  std::uint32_t* next_ticket;
+  std::uint32_t* page_words;      ///< One for each page.
+  std::uint64_t* segment_starts;  ///< One for each segment.
+};
+
+/// Takes one block for each page, after `header_blocks` with one thread for each segment.
+struct DecodeArguments {
+  DevicePass pass;
+  Items<DecompressItem> items;
+  Outcome* outcomes;  ///< All zero at the launch.
+  std::uint32_t header_blocks;
+};
+
+/// The fastest kernels that can run every segment of a pass.
+Kernel<EncodeArguments> encode_kernel(const Pass& pass);
+Kernel<DecodeArguments> decode_kernel(const Pass& pass);
+
+inline constexpr unsigned kSamplesPerBlock = 4;
+
+/// Takes `blocks_per_trial` blocks for each trial, and skips those of the other word size.
+struct MeasureArguments {
+  const Trial* trials;
+  std::uint32_t blocks_per_trial;
+  std::uint32_t* costs;  ///< All zero at the launch.
+};
+Kernel<MeasureArguments> measure_kernel(bool wide_words);
+
+inline constexpr std::uint64_t kScanChunkBytes = 128 << 10;
+
+/// The first kernel takes one block for each chunk, and the second one for each scan.
+struct ScanArguments {
+  const Scan* scans = nullptr;
+  Owners chunk_owners;  ///< From `first_chunks`.
+  Extremes* chunks = nullptr;
+  Extremes* totals = nullptr;  ///< Out, unless null.
+  // For a plan, which has the values only when it runs:
+  Items<CompressItem> items{};
+  const ArrayJob* arrays = nullptr;
+  Precision* resolved = nullptr;  ///< Out, unless null.
+};
+Kernel<ScanArguments> scan_chunks_kernel();
+Kernel<ScanArguments> merge_chunks_kernel();
+
+/// The first chunk of each scan, and then the number of all. An empty scan has one, to keep these rising.
+std::vector<std::uint32_t> first_chunks(std::span<const Scan> scans);
+
+struct Move {
+  Stretch from;
+  std::byte* to;
+};
+/// Takes one block for each move.
+Kernel<const Move*> move_kernel();
+
+}  // namespace bitfold::cuda

@@ -1,0 +1,200 @@
+#include "format/headers.hpp"
+
+#include <algorithm>
+
+#include "format/stages.hpp"
+
+namespace bitfold {
+namespace {
+
+constexpr std::uint32_t kMagic = 0x5A464289;  // The byte 0x89, which no text starts with, then "BFZ".
+constexpr std::uint32_t kHasFill = 1U << 4;
+constexpr std::size_t kShapeOffset = std::size_t{4} * header_word::kShape;
+
+std::uint64_t check_of(std::span<const std::uint32_t> words, std::uint64_t seed) {
+  for (unsigned i = 0; i < words.size(); ++i) seed += check_term(words[i], i);
+  return seed;
+}
+
+void append_varint(std::vector<std::byte>& bytes, std::uint64_t value) {
+  for (; value >= 0x80; value >>= 7) bytes.push_back(static_cast<std::byte>(value | 0x80));
+  bytes.push_back(static_cast<std::byte>(value));
+}
+
+std::uint64_t take_varint(std::span<const std::byte>& bytes) {
+  std::uint64_t value = 0;
+  for (unsigned shift = 0; shift < 56 && !bytes.empty(); shift += 7) {
+    const auto byte = std::to_integer<std::uint64_t>(bytes.front());
+    bytes = bytes.subspan(1);
+    value |= (byte & 0x7F) << shift;
+    if (byte < 0x80) return value;
+  }
+  throw_damaged("the shape in its header is malformed");
+}
+
+std::uint32_t layout_word(const TileLayout& layout, unsigned stage_count) {
+  return layout.shape.x_log2 | layout.shape.y_log2 << 4 | layout.x_axes << 8 |
+         unsigned{layout.transposed} << 15 | layout.y_axes << 16 | stage_count << 24;
+}
+
+TileLayout layout_from(std::uint32_t word) {
+  return {{word & 15, word >> 4 & 15}, word >> 8 & 127, word >> 16 & 255, (word >> 15 & 1) != 0};
+}
+
+std::uint64_t segment_page_count(const Choice& choice, const Segment& segment) {
+  return page_count(Tiling::of(segment, choice.layout)->tile_count, segment.type);
+}
+
+void check_meaning(const StoredHeader& header) {
+  try {
+    static_cast<void>(header.spec.value_count());
+    check_bound(header.bound, header.spec.type);
+  } catch (const Error& error) {
+    throw_damaged(std::string("its header is not legal: ") + error.what());
+  }
+  if (header.bound.kind == Bound::Kind::range ||
+      !is_legal_step(header.bound.kind, header.spec.type, header.step)) {
+    throw_damaged("the bound in its header is not legal");
+  }
+}
+
+}  // namespace
+
+void throw_damaged(const std::string& cause) {
+  throw Error(Status::damaged, "the frame is damaged: " + cause);
+}
+
+std::vector<std::uint32_t> frame_header_words(const StoredHeader& header) {
+  const ArraySpec& spec = header.spec;
+  std::vector<std::byte> bytes(kShapeOffset);
+  for (const std::uint64_t extent : spec.shape) append_varint(bytes, extent);
+  for (const char letter : spec.time_unit) bytes.push_back(static_cast<std::byte>(letter));
+
+  std::vector<std::uint32_t> words(divide_up(bytes.size(), 4) + kCheckWords);
+  std::memcpy(words.data(), bytes.data(), bytes.size());
+  const auto put_u64 = [&](std::size_t word, std::uint64_t value) {
+    std::memcpy(&words[word], &value, sizeof value);
+  };
+  words[header_word::kMagic] = kMagic;
+  words[header_word::kVersion] = kFormatVersion | static_cast<std::uint32_t>(words.size()) << 16;
+  words[header_word::kArray] = static_cast<std::uint32_t>(
+      static_cast<unsigned>(spec.type) | spec.shape.size() << 8 | spec.time_unit.size() << 16 |
+      (static_cast<unsigned>(header.bound.kind) | (header.fill_value ? kHasFill : 0)) << 24);
+  put_u64(header_word::kBound, bits_as<std::uint64_t>(header.bound.value));
+  put_u64(header_word::kStep, header.step);
+  put_u64(header_word::kFill, bits_as<std::uint64_t>(header.fill_value.value_or(0)));
+  const std::size_t checked = words.size() - kCheckWords;
+  put_u64(checked, check_of({words.data(), checked}, check_seed(0, 0)));
+  return words;
+}
+
+std::size_t frame_header_bytes(std::span<const std::byte> prefix) {
+  if (prefix.size() < 4 || load_u32(prefix.data()) != kMagic) {
+    throw Error(Status::not_a_frame, prefix.empty() ? "not a bitfold frame: it is empty"
+                                                    : "not a bitfold frame: it does not start as one");
+  }
+  if (prefix.size() < kFramePrefixBytes) throw_damaged("it is cut short");
+  const std::uint32_t word = load_u32(prefix.data() + 4);
+  if (const unsigned version = word & 0xFFFF; version != kFormatVersion) {
+    throw Error(Status::unsupported, "the frame has format version " + std::to_string(version) +
+                                         ", and this release reads version " +
+                                         std::to_string(kFormatVersion));
+  }
+  const std::size_t bytes = std::size_t{4} * (word >> 16);
+  if (bytes < kShapeOffset + std::size_t{4} * kCheckWords || bytes > kMaxFrameHeaderBytes) {
+    throw_damaged("its header has an impossible size");
+  }
+  return bytes;
+}
+
+StoredHeader parse_frame_header(std::span<const std::byte> bytes) {
+  const std::size_t size = frame_header_bytes(bytes);
+  if (bytes.size() < size) throw_damaged("it is cut short");
+  if (!ends_in_check(bytes.data(), static_cast<unsigned>(size / 4), check_seed(0, 0))) {
+    throw_damaged("its header fails its check");
+  }
+  const auto at = [&](std::size_t word) { return bytes.data() + 4 * word; };
+  const std::uint32_t array = load_u32(at(header_word::kArray));
+  StoredHeader header;
+  header.format_version = kFormatVersion;
+  header.spec.type = static_cast<Type>(array & 0xFF);
+  header.bound = {static_cast<Bound::Kind>(array >> 24 & 3),
+                  bits_as<double>(load_u64(at(header_word::kBound)))};
+  header.step = load_u64(at(header_word::kStep));
+  if ((array >> 24 & kHasFill) != 0) header.fill_value = bits_as<double>(load_u64(at(header_word::kFill)));
+
+  auto rest = bytes.subspan(kShapeOffset, size - kShapeOffset - std::size_t{4} * kCheckWords);
+  header.spec.shape.resize(array >> 8 & 0xFF);
+  for (std::uint64_t& extent : header.spec.shape) extent = take_varint(rest);
+  header.spec.time_unit.assign(reinterpret_cast<const char*>(rest.data()),
+                               std::min<std::size_t>(rest.size(), array >> 16 & 0xFF));
+  check_meaning(header);
+  // Writing it again covers every reserved bit and all padding at once.
+  if (!std::ranges::equal(std::as_bytes(std::span<const std::uint32_t>(frame_header_words(header))),
+                          bytes.first(size))) {
+    throw_damaged("its header is not in its one legal form");
+  }
+  return header;
+}
+
+SegmentHeader SegmentHeader::of(const Choice& choice, std::uint32_t segment_number) {
+  SegmentHeader header;
+  const unsigned checked = 1 + choice.program.size;
+  header.words[0] = layout_word(choice.layout, choice.program.size);
+  for (unsigned i = 0; i < choice.program.size; ++i) header.words[1 + i] = choice.program.stages[i].word;
+  const std::uint64_t check = check_of({header.words, checked}, check_seed(segment_number + 1, 0));
+  std::memcpy(header.words + checked, &check, sizeof check);
+  header.word_count = checked + kCheckWords;
+  return header;
+}
+
+Choice parse_segment_header(std::span<const std::byte> bytes, const Segment& segment,
+                            const FrameHeader& frame) {
+  const auto fail = [&](const std::string& cause) {
+    throw_damaged("the header of segment " + std::to_string(segment.number) + " " + cause);
+  };
+  if (bytes.size() < 4) throw_damaged("it is cut short");
+  const std::uint32_t first = load_u32(bytes.data());
+  const unsigned word_count = SegmentHeader::word_count_from(first);
+  if (word_count > kMaxSegmentHeaderBytes / 4) fail("has too many stages");
+  if (bytes.size() / 4 < word_count) throw_damaged("it is cut short");
+  if (!ends_in_check(bytes.data(), word_count, check_seed(segment.number + 1, 0))) fail("fails its check");
+
+  Choice choice{layout_from(first), {first >> 24}};
+  if (!Tiling::of(segment, choice.layout)) fail("has an impossible tile layout");
+  for (std::size_t i = 0; i < choice.program.size; ++i) {
+    const StageCode code{load_u32(bytes.data() + 4 * (1 + i))};
+    if (find_stage(code.id()) == nullptr) {
+      throw Error(Status::unsupported,
+                  "the frame uses stage " + std::to_string(code.id()) + ", which this build lacks");
+    }
+    choice.program.stages[i] = code;
+  }
+  if (const auto fault = find_fault(choice.program, frame.spec.type, frame.bound.kind)) {
+    fail("has an impossible pipeline: " + fault->message);
+  }
+  return choice;
+}
+
+std::uint64_t segment_prefix_bytes(const Choice& choice, const Segment& segment) {
+  return 4 * (1 + choice.program.size + kCheckWords + segment_page_count(choice, segment));
+}
+
+void check_segment_bytes(std::uint64_t bytes, const Choice& choice, const Segment& segment) {
+  const std::uint64_t least =
+      segment_prefix_bytes(choice, segment) + segment_page_count(choice, segment) * 4 * kCheckWords;
+  if (bytes < least || bytes > max_segment_bytes(segment) || bytes % 4 != 0) {
+    throw_damaged("segment " + std::to_string(segment.number) + " has an impossible size");
+  }
+}
+
+std::uint64_t max_segment_bytes(const Segment& segment) {
+  const std::uint64_t tiles =
+      std::min<std::uint64_t>(max_tile_count(segment.value_count), segment.value_count);
+  const std::uint64_t tile_padding = type_bytes(segment.type) < 4 ? 4 - type_bytes(segment.type) : 0;
+  const std::uint64_t page_overhead = std::uint64_t{4} * (1 + kCheckWords + entry_table_words(segment.type));
+  return kMaxSegmentHeaderBytes + page_count(tiles, segment.type) * page_overhead + segment.byte_count() +
+         tiles * tile_padding;
+}
+
+}  // namespace bitfold

@@ -1,0 +1,168 @@
+// What both back ends' executors are told about a frame, and how they find their way in it. Nothing here
+// believes a frame: every offset is compared with the frame's size before it is followed.
+#pragma once
+
+#include "format/headers.hpp"
+#include "format/stages.hpp"
+
+namespace bitfold {
+
+/// One array of a run. With no header it stands for a single segment, coded without the frame around it.
+struct ArrayJob {
+  Precision precision;
+  double range_fraction = 0;       ///< Above 0 where each run must work out the bound from its data.
+  std::uint64_t ignored_word = 0;  ///< What that range leaves out.
+  std::uint64_t value_count = 0;
+  std::uint32_t first_word = 0;  ///< Of its header, in the run's table of headers.
+  Type type = Type::u8;
+};
+
+struct SegmentJob {
+  Tiling tiling;
+  std::uint64_t first_byte = 0;  ///< In its array.
+  std::uint32_t first_page = 0;  ///< In its pass.
+  std::uint32_t page_count = 0;
+  std::uint32_t array = 0;
+  std::uint32_t array_first_page = 0;
+  std::uint32_t number = 0;             ///< In its frame.
+  std::uint32_t position = 0;           ///< Among its array's segments in this run,
+  std::uint32_t directory_entries = 0;  ///< and how many of those follow the first.
+  std::uint32_t frame_header_words = 0;
+  Type type = Type::u8;
+  Program program;
+  SegmentHeader header;
+
+  [[nodiscard]] BITFOLD_FN bool is_last() const { return position == directory_entries; }
+  [[nodiscard]] BITFOLD_FN std::uint32_t prefix_words() const { return header.word_count + page_count; }
+  [[nodiscard]] BITFOLD_FN std::uint64_t directory_bytes() const {
+    return kDirectoryEntryBytes * directory_entries;
+  }
+  [[nodiscard]] BITFOLD_FN std::uint64_t page_seed(std::uint32_t page) const {
+    return check_seed(number + 1, page + 1);
+  }
+  [[nodiscard]] BITFOLD_FN std::uint32_t first_tile(std::uint32_t page) const {
+    return page * page_tiles(type);
+  }
+  [[nodiscard]] BITFOLD_FN unsigned tiles_in(std::uint32_t page) const {
+    return lesser(page_tiles(type), tiling.tile_count - first_tile(page));
+  }
+  /// The offset in the segment of the word that says where `page` ends, counted from the first page.
+  [[nodiscard]] BITFOLD_FN std::size_t index_entry(std::uint32_t page) const {
+    return std::size_t{4} * (header.word_count + page);
+  }
+};
+
+/// Aims `tile` at tile `number` of a segment, and returns the byte of the segment at which it starts.
+template <class Tile>
+BITFOLD_FN std::uint32_t aim(Tile& tile, const Tiling& tiling, std::uint32_t number) {
+  const TileBox box = tiling.box(number);
+  tile.shape = tiling.shape;
+  tile.extent = box.extent;
+  return box.first_value << element_bytes_log2(tile.type);
+}
+
+/// Part of a frame. It is empty if it could not be found.
+struct Stretch {
+  const std::byte* data = nullptr;
+  std::uint64_t size = 0;
+};
+
+BITFOLD_FN Stretch find_segment(Stretch frame, const SegmentJob& job) {
+  const std::uint64_t header_bytes = std::uint64_t{4} * job.frame_header_words;
+  if (frame.size < header_bytes + job.directory_bytes()) return {};
+  const std::uint64_t directory = frame.size - job.directory_bytes();
+  const std::uint64_t entry = directory + kDirectoryEntryBytes * job.position;
+  const std::uint64_t begin =
+      job.position == 0 ? header_bytes : load_u64(frame.data + (entry - kDirectoryEntryBytes));
+  const std::uint64_t end = job.is_last() ? directory : load_u64(frame.data + entry);
+  if (begin > end || end > directory || end - begin < std::uint64_t{4} * job.prefix_words()) return {};
+  return {frame.data + begin, end - begin};
+}
+
+BITFOLD_FN Stretch find_page(Stretch segment, const SegmentJob& job, std::uint32_t page) {
+  if (segment.size == 0) return {};
+  const std::byte* entry = segment.data + job.index_entry(page);
+  const std::uint64_t begin = std::uint64_t{job.prefix_words()} + (page == 0 ? 0 : load_u32(entry - 4));
+  const std::uint64_t end = std::uint64_t{job.prefix_words()} + load_u32(entry);
+  const bool fits = page + 1 == job.page_count ? 4 * end == segment.size : 4 * end <= segment.size;
+  if (!fits || end < begin + kCheckWords || end > begin + kMaxPageWords) return {};
+  return {segment.data + 4 * begin, 4 * (end - begin)};
+}
+
+/// A frame's own step, since a range bound gives each frame of a plan a different one.
+BITFOLD_FN std::uint64_t step_of(Stretch frame, const SegmentJob& job, const ArrayJob* arrays) {
+  return job.frame_header_words == 0 ? arrays[job.array].precision.step
+                                     : load_u64(frame.data + std::size_t{4} * header_word::kStep);
+}
+
+/// Whether the frame's header is whole and describes the array that `planned` does. Bounds may differ.
+BITFOLD_FN Status check_frame_header(Stretch frame, const std::uint32_t* planned, unsigned word_count) {
+  if (frame.size < kFramePrefixBytes) return Status::damaged;
+  const unsigned stored_words = load_u32(frame.data + std::size_t{4} * header_word::kVersion) >> 16;
+  if (stored_words < header_word::kShape + kCheckWords ||
+      stored_words > lesser<std::uint64_t>(frame.size, kMaxFrameHeaderBytes) / 4 ||
+      !ends_in_check(frame.data, stored_words, check_seed(0, 0))) {
+    return Status::damaged;
+  }
+  for (unsigned i = 0; i < word_count - kCheckWords; ++i) {
+    const bool may_differ = i >= header_word::kBound && i < header_word::kShape;
+    if (!may_differ && load_u32(frame.data + std::size_t{4} * i) != planned[i]) return Status::plan_mismatch;
+  }
+  const std::uint32_t array = planned[header_word::kArray];
+  return is_legal_step(static_cast<Bound::Kind>(array >> 24 & 3), static_cast<Type>(array & 0xFF),
+                       load_u64(frame.data + std::size_t{4} * header_word::kStep))
+             ? Status::ok
+             : Status::damaged;
+}
+
+/// Whether a segment's header, and the frame's if it is the first, are whole and as planned.
+BITFOLD_FN Status check_headers(Stretch frame, const SegmentJob& job,
+                                const std::uint32_t* planned_frame_header) {
+  if (job.position == 0 && job.frame_header_words > 0) {
+    const Status status = check_frame_header(frame, planned_frame_header, job.frame_header_words);
+    if (status != Status::ok) return status;
+  }
+  const Stretch segment = find_segment(frame, job);
+  if (segment.size == 0) return Status::damaged;
+  bool is_as_planned = true;
+  for (unsigned i = 0; i < job.header.word_count; ++i) {
+    is_as_planned &= load_u32(segment.data + std::size_t{4} * i) == job.header.words[i];
+  }
+  if (is_as_planned) return Status::ok;
+  const unsigned stored_words = SegmentHeader::word_count_from(load_u32(segment.data));
+  return stored_words <= segment.size / 4 &&
+                 ends_in_check(segment.data, stored_words, check_seed(job.number + 1, 0))
+             ? Status::plan_mismatch
+             : Status::damaged;
+}
+
+/// Writes the planned header with the bound and step of this run.
+BITFOLD_FN void write_frame_header(std::byte* out, const std::uint32_t* planned, unsigned word_count,
+                                   const Precision& precision) {
+  std::uint64_t check = check_seed(0, 0);
+  const unsigned checked = word_count - kCheckWords;
+  BITFOLD_NO_UNROLL
+  for (unsigned i = 0; i < checked; ++i) {
+    std::uint32_t word = planned[i];
+    if (i >= header_word::kBound && i < header_word::kFill) {
+      const auto pair = i < header_word::kStep ? bits_as<std::uint64_t>(precision.bound) : precision.step;
+      word = static_cast<std::uint32_t>(pair >> (i - header_word::kBound) % 2 * 32);
+    }
+    store_u32(out + std::size_t{4} * i, word);
+    check += check_term(word, i);
+  }
+  store_u64(out + std::size_t{4} * checked, check);
+}
+
+/// Writes what goes before a segment's index: its header, and the frame's if it is the first.
+BITFOLD_FN void write_headers(std::byte* frame, std::uint64_t segment_start, const SegmentJob& job,
+                              const std::uint32_t* planned_frame_header, const Precision& precision) {
+  if (job.position == 0 && job.frame_header_words > 0) {
+    write_frame_header(frame, planned_frame_header, job.frame_header_words, precision);
+  }
+  BITFOLD_NO_UNROLL
+  for (std::size_t i = 0; i < job.header.word_count; ++i)
+    store_u32(frame + segment_start + 4 * i, job.header.words[i]);
+}
+
+}  // namespace bitfold

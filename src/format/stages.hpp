@@ -1,0 +1,57 @@
+// The registry as data, and the rules that a pipeline must follow.
+#pragma once
+
+#include "bitfold/stages/registry.hpp"
+
+namespace bitfold {
+
+struct StageInfo {
+  unsigned id;
+  std::string_view name;
+  Flow takes;
+  Flow gives;
+  Bound::Kind bound;
+  std::span<const Parameter> parameters;
+};
+
+std::span<const StageInfo> all_stages();
+const StageInfo* find_stage(unsigned id);
+/// The index of the value that `settings` holds for `parameter`.
+unsigned setting_of(const Parameter& parameter, std::uint32_t settings);
+
+struct ProgramFault {
+  unsigned stage;  ///< Its place in the program.
+  std::string message;
+};
+
+/// The first reason why a program of known stages cannot code this type under this kind of bound.
+std::optional<ProgramFault> find_fault(const Program& program, Type type, Bound::Kind bound);
+
+/// Throws unless the bound makes sense for the type.
+void check_bound(const Bound& bound, Type type);
+
+/// The stage that applies this kind of bound, if any, supplies these.
+void prepare_bound(Bound::Kind kind, Type type, Precision& precision);
+
+template <class Stage>
+BITFOLD_FN bool is_legal_step_for(Bound::Kind kind, Type type, std::uint64_t step) {
+  bool is_legal = false;
+  if constexpr (Stage::kBound != Bound::Kind::lossless) {
+    if (kind != Stage::kBound) return false;
+    with_any_float(type,
+                   [&](auto layout) { is_legal = Stage::template is_legal_step<decltype(layout)>(step); });
+  }
+  return is_legal;
+}
+
+template <class... Stages>
+BITFOLD_FN bool is_legal_step_among(Interpreter<Stages...> /*stages*/, Bound::Kind kind, Type type,
+                                    std::uint64_t step) {
+  return (is_legal_step_for<Stages>(kind, type, step) || ...);
+}
+
+BITFOLD_FN bool is_legal_step(Bound::Kind kind, Type type, std::uint64_t step) {
+  return kind == Bound::Kind::lossless ? step == 0 : is_legal_step_among(BuiltinStages{}, kind, type, step);
+}
+
+}  // namespace bitfold

@@ -1,0 +1,97 @@
+#include "plan/candidates.hpp"
+
+#include <algorithm>
+
+namespace bitfold {
+namespace {
+
+/// Folds beyond the last few axes differ little from the flat layout.
+constexpr std::size_t kMaxFolds = 3;
+/// A last axis of up to this many values would leave half of every row of a tile empty.
+constexpr std::uint64_t kThinExtent = kLanes / 2;
+
+/// The side, at most 2^most, that just covers an extent.
+std::uint32_t side_log2(std::uint64_t extent, unsigned most) {
+  return std::min(bit_length(extent - 1), most);
+}
+
+TileShape plane(std::uint32_t y_log2) { return {kTileValuesLog2 - y_log2, y_log2}; }
+
+/// A place to part x from the axes before it.
+struct Fold {
+  std::uint32_t axes;
+  std::uint64_t extent;
+};
+
+std::vector<Fold> folds_of(const Segment& segment) {
+  std::vector<Fold> folds;
+  std::uint64_t extent = 1;
+  for (std::uint32_t axes = 1; axes < segment.shape.size() && folds.size() < kMaxFolds; ++axes) {
+    const std::uint64_t length = segment.shape[segment.shape.size() - axes];
+    extent *= length;
+    if (length > 1 && extent < segment.value_count) folds.push_back({axes, extent});
+  }
+  return folds;
+}
+
+std::vector<TileLayout> layouts_for(const Segment& segment) {
+  const auto rank = static_cast<std::uint32_t>(segment.shape.size());
+  const std::vector<Fold> folds = folds_of(segment);
+  std::vector<TileLayout> layouts;
+  const auto add = [&](const TileLayout& layout) {
+    if (std::ranges::count(layouts, layout) == 0 && Tiling::of(segment, layout)) layouts.push_back(layout);
+  };
+  const auto first_wide =
+      std::ranges::find_if(folds, [](const Fold& fold) { return fold.extent > kThinExtent; });
+  if (folds.end() - first_wide >= 2) {
+    const Fold& x = first_wide[0];
+    const Fold& xy = first_wide[1];
+    const std::uint32_t z_log2 = side_log2(segment.value_count / xy.extent, 2);
+    const std::uint32_t y_log2 = side_log2(xy.extent / x.extent, 5 - z_log2);
+    add({{kTileValuesLog2 - y_log2 - z_log2, y_log2}, x.axes, xy.axes - x.axes, false});
+  }
+  for (const Fold& fold : folds) {
+    const std::uint64_t line_count = segment.value_count / fold.extent;
+    if (fold.extent > kThinExtent) {
+      add({plane(side_log2(line_count, 5)), fold.axes, rank - fold.axes, false});
+      if (fold.extent > kLanes) add({plane(side_log2(line_count, 4)), fold.axes, rank - fold.axes, false});
+    } else {
+      add({plane(0), fold.axes, rank - fold.axes, true});
+      add({plane(side_log2(fold.extent, 4)), fold.axes, rank - fold.axes, true});
+    }
+  }
+  add(TileLayout::flat(rank));
+  return layouts;
+}
+
+}  // namespace
+
+const std::vector<Program>& default_programs(Bound::Kind bound) {
+  const auto programs = [](std::string_view text) { return programs_of(*parse_pipeline(text).stages); };
+  static const std::vector<Program> lossless = programs("lorenzo | groups");
+  static const std::vector<Program> absolute = programs("quantize | lorenzo | groups");
+  static const std::vector<Program> pointwise = programs("log_quantize | lorenzo | groups");
+  return bound == Bound::Kind::absolute ? absolute : bound == Bound::Kind::pointwise ? pointwise : lossless;
+}
+
+std::vector<Choice> candidates(const Segment& segment, const PipelineRequest& request,
+                               const std::vector<Program>& programs) {
+  std::vector<TileLayout> layouts;
+  if (request.layout) {
+    const TileLayout asked = request.layout->for_rank(segment.shape.size());
+    layouts = {Tiling::of(segment, asked) ? asked : TileLayout::flat(segment.shape.size())};
+  } else {
+    layouts = layouts_for(segment);
+  }
+  std::vector<Choice> choices;
+  for (const TileLayout& layout : layouts) {
+    for (const Program& program : programs) {
+      choices.push_back({layout, program});
+      // The default programs differ only in their axes, and a line has just one.
+      if (layout.shape.is_line() && !request.stages) break;
+    }
+  }
+  return choices;
+}
+
+}  // namespace bitfold

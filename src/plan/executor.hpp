@@ -1,0 +1,67 @@
+// What a back end must do. Everything above this interface is the same for CPU and GPU.
+#pragma once
+
+#include <memory>
+
+#include "bitfold/plan.hpp"
+#include "plan/work.hpp"
+
+namespace bitfold {
+
+/// The buffers of a run: a table in the back end's memory, or one item by value.
+template <class Item>
+struct Items {
+  const Item* table = nullptr;
+  Item only{};
+
+  BITFOLD_FN const Item& operator[](std::uint32_t array) const {
+    return table != nullptr ? table[array] : only;
+  }
+};
+
+/// A GPU would lose its context over an array that is not.
+BITFOLD_FN bool is_aligned(const void* array, Type type) {
+  return (reinterpret_cast<std::uintptr_t>(array) & low_ones(element_bytes_log2(type))) == 0;
+}
+
+BITFOLD_FN Stretch frame_of(const DecompressItem& item) {
+  const auto* data = static_cast<const std::byte*>(item.frame);
+  if (item.written == nullptr) return {data, item.frame_bytes};
+  const bool is_whole = item.written->status == Status::ok && item.written->frame_bytes <= item.frame_bytes;
+  return {data, is_whole ? item.written->frame_bytes : 0};
+}
+
+/// Work that is ready to run any number of times. plan.hpp has the contract.
+class Runner {
+ public:
+  virtual ~Runner() = default;
+  [[nodiscard]] virtual std::size_t workspace_bytes() const = 0;
+  virtual void compress(Items<CompressItem> items, Outcome* outcomes, void* workspace,
+                        Stream stream) const = 0;
+  virtual void decompress(Items<DecompressItem> items, Outcome* outcomes, Stream stream) const = 0;
+};
+
+/// Serves one thread for one call. Data is in the back end's own memory; lists and results are on the host.
+/// Each function returns when its work is done.
+class Executor {
+ public:
+  virtual ~Executor() = default;
+
+  /// Memory that must not outlive the executor.
+  virtual std::shared_ptr<std::byte> scratch(std::size_t bytes) = 0;
+  /// Between the back end's memory and any other.
+  virtual void copy(void* to, const void* from, std::size_t bytes) = 0;
+  /// Joins the stretches at `to`, which may be any memory.
+  virtual void gather(std::span<const Stretch> stretches, std::byte* to) = 0;
+
+  virtual std::vector<Extremes> extremes(std::span<const Scan> scans) = 0;
+  /// The sum of `Trial::cost` over each trial's samples.
+  virtual std::vector<std::uint32_t> measure(std::span<const Trial> trials) = 0;
+  virtual std::vector<Outcome> compress(const Work& work, std::span<const CompressItem> items) = 0;
+  virtual std::vector<Outcome> decompress(const Work& work, std::span<const DecompressItem> items) = 0;
+
+  /// The runner may outlive the executor.
+  virtual std::unique_ptr<Runner> load(Work work) = 0;
+};
+
+}  // namespace bitfold

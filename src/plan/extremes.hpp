@@ -1,0 +1,112 @@
+// From an array's values to the absolute bound that a range bound stands for.
+#pragma once
+
+#include <cfloat>
+#include <limits>
+
+#include "bitfold/bitfold.hpp"
+#include "bitfold/stages/quantize.hpp"
+
+namespace bitfold {
+
+/// The two least and two greatest distinct values that count, as integers in the floats' order. The
+/// runners-up take over where an extreme turns out to be a mask.
+struct Extremes {
+  static constexpr std::int64_t kNoLeast = std::numeric_limits<std::int64_t>::max();
+  static constexpr std::int64_t kNoGreatest = -kNoLeast;
+  std::int64_t least = kNoLeast;
+  std::int64_t next_least = kNoLeast;
+  std::int64_t greatest = kNoGreatest;
+  std::int64_t next_greatest = kNoGreatest;
+
+  BITFOLD_FN void merge(const Extremes& b) {
+    const std::int64_t low = lesser(least, b.least);
+    const std::int64_t high = greater(greatest, b.greatest);
+    next_least = lesser(least == low ? next_least : least, b.least == low ? b.next_least : b.least);
+    next_greatest = greater(greatest == high ? next_greatest : greatest,
+                            b.greatest == high ? b.next_greatest : b.greatest);
+    least = low;
+    greatest = high;
+  }
+};
+
+/// A float's sign and magnitude as one signed number. Both zeros are 0.
+template <class Float>
+BITFOLD_FN std::make_signed_t<typename Float::Word> order_key(typename Float::Word word) {
+  const auto magnitude = static_cast<std::make_signed_t<typename Float::Word>>(word & (Float::kSign - 1));
+  return (word & Float::kSign) != 0 ? -magnitude : magnitude;
+}
+
+/// Of the `count` words that `word_at` gives, less infinities, NaN and the word `ignored`. Two plain passes
+/// vectorise, which one that tracks runners-up does not.
+template <class Float, class WordAt>
+BITFOLD_FN Extremes extremes_of(unsigned count, WordAt word_at, std::uint64_t ignored) {
+  using Word = typename Float::Word;
+  using Key = std::make_signed_t<Word>;
+  constexpr auto kInfinity = static_cast<Key>(Float::kInfinity);
+  const Key ignored_key = order_key<Float>(static_cast<Word>(ignored));
+  const auto extremes_between = [&](Key floor, Key ceiling, Key& least, Key& greatest) {
+    Key low = kInfinity;
+    Key high = -kInfinity;
+    BITFOLD_UNROLL
+    for (unsigned i = 0; i < count; ++i) {
+      const Key key = order_key<Float>(word_at(i));
+      const Key counts = -Key{key != ignored_key};
+      const Key counts_low = counts & -Key{key > floor};
+      const Key counts_high = counts & -Key{key < ceiling};
+      low = lesser<Key>(low, (key & counts_low) | (kInfinity & ~counts_low));
+      high = greater<Key>(high, (key & counts_high) | (-kInfinity & ~counts_high));
+    }
+    least = low;
+    greatest = high;
+  };
+  Key least, greatest, next_least, next_greatest;
+  extremes_between(-kInfinity, kInfinity, least, greatest);
+  extremes_between(least, greatest, next_least, next_greatest);
+  const auto low = [](Key key) { return key == kInfinity ? Extremes::kNoLeast : key; };
+  const auto high = [](Key key) { return key == -kInfinity ? Extremes::kNoGreatest : key; };
+  return {low(least), low(next_least), high(greatest), high(next_greatest)};
+}
+
+BITFOLD_FN ValueRange range_of(const Extremes& extremes, Type type) {
+  constexpr double kMaskFactor = 1e6;
+  if (extremes.least == Extremes::kNoLeast) return {};
+  const auto value = [type](std::int64_t key) {
+    double magnitude = 0;
+    with_any_float(type, [&](auto layout) {
+      using Float = decltype(layout);
+      magnitude = Float::to_real(static_cast<typename Float::Word>(key < 0 ? -key : key));
+    });
+    return key < 0 ? -magnitude : magnitude;
+  };
+  const ValueRange all{value(extremes.least), value(extremes.greatest)};
+  if (extremes.least == extremes.greatest) return all;
+  const bool top_is_largest = std::abs(all.max) >= std::abs(all.min);
+  const ValueRange rest = top_is_largest ? ValueRange{all.min, value(extremes.next_greatest)}
+                                         : ValueRange{value(extremes.next_least), all.max};
+  const double largest = std::abs(top_is_largest ? all.max : all.min);
+  return largest > kMaskFactor * greater(std::abs(rest.min), std::abs(rest.max)) ? rest : all;
+}
+
+/// `fraction * (max - min)`, rounded down at each step. Fused multiply-add is exact by IEEE 754, so it gives
+/// the same remainder everywhere.
+BITFOLD_FN double absolute_bound(double fraction, ValueRange range) {
+  const auto inwards = [](double rounded, double remainder) {
+    return remainder < 0 && rounded > 0 ? bits_as<double>(bits_as<std::uint64_t>(rounded) - 1) : rounded;
+  };
+  const double width = range.max - range.min;
+  const double min_part = range.max - width;
+  const double remainder = (range.max - (width + min_part)) + (min_part - range.min);
+  const double inner_width = width > DBL_MAX ? DBL_MAX : inwards(width, remainder);
+  const double bound = rounded_product(fraction, inner_width);
+  return bound > DBL_MAX ? DBL_MAX : inwards(bound, std::fma(fraction, inner_width, -bound));
+}
+
+/// Sets the bound and the quantiser's constants of one run.
+BITFOLD_FN void resolve_range_bound(Precision& precision, double fraction, const Extremes& extremes,
+                                    Type type) {
+  precision.bound = absolute_bound(fraction, range_of(extremes, type));
+  with_any_float(type, [&](auto layout) { Quantize::prepare<decltype(layout)>(precision); });
+}
+
+}  // namespace bitfold

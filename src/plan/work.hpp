@@ -1,0 +1,65 @@
+// The tables that a back end runs from: plans, flattened.
+#pragma once
+
+#include <array>
+
+#include "format/jobs.hpp"
+#include "plan/recipe.hpp"
+
+namespace bitfold {
+
+/// The segments that share a word size, and so a kernel. Their pages are numbered through.
+struct Pass {
+  std::vector<SegmentJob> segments;
+  std::uint32_t page_count = 0;
+};
+
+struct Work {
+  std::vector<ArrayJob> arrays;
+  std::vector<std::uint32_t> header_words;
+  std::array<Pass, 2> passes;  ///< 32-bit words, then 64-bit.
+
+  /// A whole frame, with one choice for each segment.
+  void add_frame(const Recipe& recipe, std::span<const Choice> choices);
+  /// One segment as an array of its own, coded without the frame around it.
+  void add_piece(const Recipe& recipe, const Segment& segment, const Choice& choice);
+
+  [[nodiscard]] bool needs_ranges() const;
+
+ private:
+  void add_array(const Recipe& recipe);
+  SegmentJob& add_segment(const Segment& segment, const Choice& choice);
+};
+
+/// Values whose extremes are wanted.
+struct Scan {
+  const void* values = nullptr;
+  std::uint64_t value_count = 0;
+  std::uint64_t ignored_word = 0;
+  Type type = Type::f32;
+};
+
+/// One candidate for one segment, to be measured on a sample of its tiles.
+struct Trial {
+  const void* values = nullptr;
+  Tiling tiling;
+  Precision precision;
+  Program program;
+  std::uint32_t first_sample = 0;
+  std::uint32_t sample_count = 0;
+  Type type = Type::u8;
+
+  /// Samples are places, spread by the golden ratio, so that all layouts are judged in the same spots.
+  [[nodiscard]] BITFOLD_FN std::uint32_t sampled_tile(std::uint32_t sample) const {
+    const std::uint32_t turn = (first_sample + sample) * 0x9E3779B9U + 0x80000000U;
+    return tiling.tile_at(tiling.place_of(multiply_high(turn, tiling.extent.volume())));
+  }
+
+  /// The bytes that a whole tile's worth of values would take at this tile's rate.
+  BITFOLD_FN static std::uint32_t cost(TileEntry entry, Xyz extent) {
+    constexpr unsigned kEntryAndPageShare = 4;
+    return (4 * entry.word_count() + kEntryAndPageShare) * kTileValues / extent.volume();
+  }
+};
+
+}  // namespace bitfold
