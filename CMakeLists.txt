@@ -18,7 +18,8 @@ option(BITFOLD_BENCH "Build the benchmarks" OFF)
 
 set(CMAKE_CXX_STANDARD 20)
 set(CMAKE_CXX_EXTENSIONS OFF)
-set(CMAKE_CUDA_STANDARD 20)
+# CMake before 3.25.2 does not know that nvcc has C++20.
+string(APPEND CMAKE_CUDA_FLAGS " -std=c++20")
 set(CMAKE_POSITION_INDEPENDENT_CODE ON)
 set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
 add_compile_options("$<$<COMPILE_LANGUAGE:C,CXX>:-Wall;-Wextra>")
