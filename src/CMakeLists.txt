@@ -2,6 +2,7 @@
 add_library(bitfold_core OBJECT
   api/about.cpp
   api/backend.cpp
+  api/c_api.cpp
   api/compress.cpp
   api/decompress.cpp
   api/endpoints.cpp

@@ -1,0 +1,205 @@
+/* bitfold's C API (C99). It mirrors bitfold.hpp and plan.hpp, which have the full contracts.
+ *
+ * Arrays are dense, in C order, little-endian, and aligned to their type. Arrays, frames and values may be in
+ * host or device memory. A null or zeroed `bitfold_options` or `bitfold_execution` means the defaults. All
+ * calls are safe from many threads at once, and one that fails leaves its scalar results as they were. */
+#ifndef BITFOLD_BITFOLD_H
+#define BITFOLD_BITFOLD_H
+
+#include <stddef.h>
+#include <stdint.h>
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+
+/* NOLINTBEGIN(modernize-*,readability-identifier-naming,performance-enum-size): this is C. */
+
+#define BITFOLD_MAX_RANK 64
+#define BITFOLD_MAX_TIME_UNIT_LENGTH 16
+
+/* The enumerations travel as integers, so that their size is fixed and any value can be checked. */
+typedef uint32_t bitfold_status;
+enum {
+  BITFOLD_OK = 0,
+  BITFOLD_INVALID_ARGUMENT = 1,
+  BITFOLD_BUFFER_TOO_SMALL = 2,
+  BITFOLD_NOT_A_FRAME = 3,
+  BITFOLD_UNSUPPORTED = 4,   /**< A later format version, or a stage that this build lacks. */
+  BITFOLD_DAMAGED = 5,       /**< Cut short, corrupted or forged. */
+  BITFOLD_PLAN_MISMATCH = 6, /**< The frame is not of the plan's type, shape and pipelines. */
+  BITFOLD_DEVICE_ERROR = 7,  /**< No usable GPU, or a CUDA call failed. */
+  BITFOLD_OUT_OF_MEMORY = 8,
+  BITFOLD_IO_ERROR = 9,
+  BITFOLD_SYSTEM_ERROR = 255 /**< Anything else, such as a thread that cannot be started. */
+};
+
+typedef uint32_t bitfold_type;
+enum {
+  BITFOLD_U8 = 0,
+  BITFOLD_U16 = 1,
+  BITFOLD_U32 = 2,
+  BITFOLD_U64 = 3,
+  BITFOLD_I8 = 4,
+  BITFOLD_I16 = 5,
+  BITFOLD_I32 = 6,
+  BITFOLD_I64 = 7,
+  BITFOLD_F16 = 8,
+  BITFOLD_BF16 = 9,
+  BITFOLD_F32 = 10,
+  BITFOLD_F64 = 11,
+  BITFOLD_BOOL = 12,
+  BITFOLD_DATETIME64 = 13,
+  BITFOLD_TIMEDELTA64 = 14
+};
+
+typedef uint32_t bitfold_bound_kind;
+enum {
+  BITFOLD_BOUND_LOSSLESS = 0,
+  BITFOLD_BOUND_ABSOLUTE = 1, /**< |x - x'| <= bound. */
+  BITFOLD_BOUND_RANGE = 2,    /**< |x - x'| <= bound * (max - min), masks left out. */
+  BITFOLD_BOUND_POINTWISE = 3 /**< |x - x'| <= bound * |x|. Zeros and signs are kept. */
+};
+
+typedef uint32_t bitfold_device;
+enum { BITFOLD_DEVICE_AUTO = 0, BITFOLD_DEVICE_CPU = 1, BITFOLD_DEVICE_CUDA = 2 };
+
+typedef struct bitfold_spec {
+  bitfold_type type;
+  uint32_t rank;                                    /**< 0 for a single value. */
+  uint64_t shape[BITFOLD_MAX_RANK];                 /**< Slowest axis first. */
+  char time_unit[BITFOLD_MAX_TIME_UNIT_LENGTH + 1]; /**< For the two time types only: "ns", "D", "15m". */
+} bitfold_spec;
+
+/** Everything that decides the bytes of a frame, besides the array. */
+typedef struct bitfold_options {
+  bitfold_bound_kind bound_kind;
+  double bound;
+  int has_fill_value;
+  double fill_value;    /**< It returns exactly and, unless it is 0, no other value decodes to it. */
+  const char* pipeline; /**< Pipeline text, or null to choose from the data. */
+} bitfold_options;
+
+/** Where work runs. It never changes a result. */
+typedef struct bitfold_execution {
+  bitfold_device device;
+  uint32_t threads; /**< CPU threads at most; 0 is one for each core. */
+  void* stream;     /**< A `cudaStream_t`. Work on device memory is ordered after this stream's. */
+} bitfold_execution;
+
+typedef struct bitfold_info {
+  uint32_t format_version;
+  bitfold_spec spec;
+  bitfold_bound_kind bound_kind; /**< Never a range: that is stored as the absolute bound it resolved to. */
+  double bound;
+  int has_fill_value;
+  double fill_value;
+  uint64_t array_bytes;
+} bitfold_info;
+
+/** Indices [begin, end) of one axis. */
+typedef struct bitfold_interval {
+  uint64_t begin;
+  uint64_t end;
+} bitfold_interval;
+
+const char* bitfold_version(void);
+
+/** One line on the cause of this thread's latest failure, valid until its next. Empty before the first. */
+const char* bitfold_last_error(void);
+
+/** Fails, with the reason, if no GPU can be used. */
+bitfold_status bitfold_check_cuda(void);
+
+/** No frame of this array is larger, whatever its values and options. */
+bitfold_status bitfold_max_frame_bytes(const bitfold_spec* spec, uint64_t* frame_bytes);
+
+/** If the frame does not fit, fails and writes nothing outside the buffer. */
+bitfold_status bitfold_compress(const void* array, const bitfold_spec* spec, void* frame,
+                                uint64_t capacity_bytes, uint64_t* frame_bytes,
+                                const bitfold_options* options, const bitfold_execution* execution);
+
+/** Checks and reads the headers; the pages are checked when they are decoded. */
+bitfold_status bitfold_inspect(const void* frame, uint64_t frame_bytes, bitfold_info* info,
+                               const bitfold_execution* execution);
+
+/** After a failure, the contents of `array` are unspecified. */
+bitfold_status bitfold_decompress(const void* frame, uint64_t frame_bytes, void* array,
+                                  uint64_t capacity_bytes, const bitfold_execution* execution);
+
+/** Decodes a box, in C order, from the pages that it touches. Axes past the last interval are taken whole. */
+bitfold_status bitfold_decompress_region(const void* frame, uint64_t frame_bytes,
+                                         const bitfold_interval* region, size_t interval_count, void* values,
+                                         uint64_t capacity_bytes, const bitfold_execution* execution);
+
+/* Plans: choose once, then run many times on any values of the same types and shapes.
+ *
+ * Making a plan reads the data and synchronises. Running a GPU plan only enqueues work on `stream`, and can
+ * be captured in a CUDA graph; all that it is given by pointer must be memory that its GPU can address, and
+ * must outlive that work, as must the plan. Running a CPU plan takes host memory and returns when it is done.
+ * Either way the call's own status is about its arguments, and the outcome's is about the data. */
+typedef struct bitfold_plan bitfold_plan;
+
+typedef struct bitfold_outcome {
+  uint64_t frame_bytes; /**< Set by compression, also when the frame did not fit. */
+  bitfold_status status;
+  uint32_t reserved;
+} bitfold_outcome;
+
+typedef struct bitfold_compress_item {
+  const void* array;
+  void* frame;
+  uint64_t capacity_bytes;
+} bitfold_compress_item;
+
+typedef struct bitfold_decompress_item {
+  const void* frame;
+  uint64_t frame_bytes;
+  void* array;
+  /** If set, the frame's size is read from here when the work runs, and `frame_bytes` is the capacity of its
+   * buffer. So decoding can follow encoding with no synchronisation between them. */
+  const bitfold_outcome* written;
+} bitfold_decompress_item;
+
+/** Returns the outcome's status, and sets the last error if it is one. It must be in host memory by now. */
+bitfold_status bitfold_check_outcome(const bitfold_outcome* outcome);
+
+/** A plan for both directions. The lists have `count` entries each. The automatic device is the side where
+ * the first array lies. */
+bitfold_status bitfold_plan_for_arrays(const void* const* arrays, const bitfold_spec* specs, size_t count,
+                                       bitfold_plan** plan, const bitfold_options* options,
+                                       const bitfold_execution* execution);
+
+/** A plan with the choices, bounds and fill values that these frames were made with. */
+bitfold_status bitfold_plan_for_frames(const void* const* frames, const uint64_t* frame_bytes, size_t count,
+                                       bitfold_plan** plan, const bitfold_execution* execution);
+
+/** Null is allowed. */
+void bitfold_plan_destroy(bitfold_plan* plan);
+
+/** Scratch memory for one compression, aligned to 8 bytes, with any contents. Runs that may overlap need one
+ * each. Decompression needs none. */
+bitfold_status bitfold_plan_workspace_bytes(const bitfold_plan* plan, uint64_t* workspace_bytes);
+
+/** For a plan of one array. `item` is in host memory, and is copied before the call returns. */
+bitfold_status bitfold_plan_compress(const bitfold_plan* plan, const bitfold_compress_item* item,
+                                     bitfold_outcome* outcome, void* workspace, uint64_t workspace_bytes,
+                                     void* stream);
+bitfold_status bitfold_plan_decompress(const bitfold_plan* plan, const bitfold_decompress_item* item,
+                                       bitfold_outcome* outcome, void* stream);
+
+/** `items` and `outcomes` have an entry for each of the plan's arrays, and are accessed when the work runs.
+ */
+bitfold_status bitfold_plan_compress_batch(const bitfold_plan* plan, const bitfold_compress_item* items,
+                                           bitfold_outcome* outcomes, void* workspace,
+                                           uint64_t workspace_bytes, void* stream);
+bitfold_status bitfold_plan_decompress_batch(const bitfold_plan* plan, const bitfold_decompress_item* items,
+                                             bitfold_outcome* outcomes, void* stream);
+
+/* NOLINTEND(modernize-*,readability-identifier-naming,performance-enum-size) */
+
+#ifdef __cplusplus
+}
+#endif
+
+#endif

@@ -1,0 +1,259 @@
+// The C API: arguments translated, and exceptions turned into statuses.
+#include <algorithm>
+#include <array>
+#include <cstdio>
+#include <cstring>
+
+#include "bitfold/bitfold.h"
+#include "bitfold/bitfold.hpp"
+
+struct bitfold_plan {  // NOLINT(readability-identifier-naming)
+  bitfold::Plan plan;
+};
+
+namespace bitfold {
+namespace {
+
+static_assert(BITFOLD_MAX_RANK == kMaxRank && BITFOLD_MAX_TIME_UNIT_LENGTH == kMaxTimeUnitLength);
+static_assert(Status{BITFOLD_IO_ERROR} == Status::io_error && Type{BITFOLD_TIMEDELTA64} == Type::timedelta64);
+
+// Outcomes and tables of items may be in device memory, so they cannot be translated: they are the same
+// bytes.
+static_assert(sizeof(bitfold_outcome) == sizeof(Outcome) &&
+              offsetof(bitfold_outcome, status) == offsetof(Outcome, status));
+static_assert(sizeof(bitfold_compress_item) == sizeof(CompressItem) &&
+              offsetof(bitfold_compress_item, frame) == offsetof(CompressItem, frame) &&
+              offsetof(bitfold_compress_item, capacity_bytes) == offsetof(CompressItem, capacity_bytes));
+static_assert(sizeof(bitfold_decompress_item) == sizeof(DecompressItem) &&
+              offsetof(bitfold_decompress_item, frame_bytes) == offsetof(DecompressItem, frame_bytes) &&
+              offsetof(bitfold_decompress_item, array) == offsetof(DecompressItem, array) &&
+              offsetof(bitfold_decompress_item, written) == offsetof(DecompressItem, written));
+
+/// Of a fixed size, so that reporting a lack of memory needs none.
+thread_local std::array<char, 512> last_error{};
+
+bitfold_status report(bitfold_status status, const char* message) {
+  std::snprintf(last_error.data(), last_error.size(), "%s", message);
+  return status;
+}
+
+template <class Call>
+bitfold_status guarded(Call call) {
+  try {
+    call();
+    return BITFOLD_OK;
+  } catch (const Error& error) {
+    return report(static_cast<bitfold_status>(error.status()), error.what());
+  } catch (const std::bad_alloc&) {
+    return report(BITFOLD_OUT_OF_MEMORY, "out of host memory");
+  } catch (const std::exception& error) {
+    return report(BITFOLD_SYSTEM_ERROR, error.what());
+  } catch (...) {
+    return report(BITFOLD_SYSTEM_ERROR, "an unknown exception was thrown");
+  }
+}
+
+[[noreturn]] void refuse(const std::string& message) { throw Error(Status::invalid_argument, message); }
+
+template <class T>
+T& given(T* pointer, const char* name) {
+  if (pointer == nullptr) refuse(std::string("the pointer to ") + name + " is null");
+  return *pointer;
+}
+
+template <class T>
+std::span<T> list_of(T* first, std::size_t count, const char* name) {
+  return {count > 0 ? &given(first, name) : first, count};
+}
+
+std::span<const std::byte> frame_of(const void* frame, std::uint64_t bytes) {
+  return list_of(static_cast<const std::byte*>(frame), bytes, "the frame");
+}
+
+std::span<std::byte> buffer_of(void* buffer, std::uint64_t bytes, const char* name) {
+  return list_of(static_cast<std::byte*>(buffer), bytes, name);
+}
+
+/// The C++ enumerations are narrower, so a cast alone could turn a bad value into a good one.
+template <class Enum>
+Enum enum_of(std::uint32_t value, Enum last, const char* name) {
+  if (value > static_cast<std::uint32_t>(last))
+    refuse(std::string("unknown ") + name + " " + std::to_string(value));
+  return static_cast<Enum>(value);
+}
+
+ArraySpec spec_of(const bitfold_spec& spec) {
+  if (spec.rank > kMaxRank) {
+    refuse("the array has " + std::to_string(spec.rank) + " axes, and the limit is " +
+           std::to_string(kMaxRank));
+  }
+  return {enum_of(spec.type, Type::timedelta64, "type"), Shape(spec.shape, spec.shape + spec.rank),
+          std::string(spec.time_unit, strnlen(spec.time_unit, sizeof spec.time_unit))};
+}
+
+Options options_of(const bitfold_options* options) {
+  if (options == nullptr) return {};
+  return {{enum_of(options->bound_kind, Bound::Kind::pointwise, "bound kind"), options->bound},
+          options->has_fill_value != 0 ? std::optional(options->fill_value) : std::nullopt,
+          options->pipeline != nullptr ? options->pipeline : ""};
+}
+
+Execution execution_of(const bitfold_execution* execution) {
+  if (execution == nullptr) return {};
+  return {enum_of(execution->device, Device::cuda, "device"), execution->threads,
+          static_cast<Stream>(execution->stream)};
+}
+
+bitfold_info info_of(const FrameHeader& header) {
+  bitfold_info info{};
+  info.format_version = header.format_version;
+  info.spec.type = static_cast<bitfold_type>(header.spec.type);
+  info.spec.rank = static_cast<std::uint32_t>(header.spec.shape.size());
+  std::ranges::copy(header.spec.shape, info.spec.shape);
+  std::ranges::copy(header.spec.time_unit, info.spec.time_unit);
+  info.bound_kind = static_cast<bitfold_bound_kind>(header.bound.kind);
+  info.bound = header.bound.value;
+  info.has_fill_value = header.fill_value ? 1 : 0;
+  info.fill_value = header.fill_value.value_or(0);
+  info.array_bytes = header.spec.byte_count();
+  return info;
+}
+
+const Plan& plan_of(const bitfold_plan* plan) { return given(plan, "the plan").plan; }
+Outcome* outcomes_of(bitfold_outcome* outcomes) { return reinterpret_cast<Outcome*>(outcomes); }
+
+}  // namespace
+}  // namespace bitfold
+
+using namespace bitfold;  // NOLINT(google-build-using-namespace)
+
+const char* bitfold_version() {
+  return version().data();  // NOLINT(bugprone-suspicious-stringview-data-usage): it views a literal.
+}
+
+const char* bitfold_last_error() { return last_error.data(); }
+
+bitfold_status bitfold_check_cuda() {
+  return guarded([] {
+    if (const auto reason = cuda_unavailable_reason())
+      throw Error(Status::device_error, "cannot use a GPU: " + *reason);
+  });
+}
+
+bitfold_status bitfold_max_frame_bytes(const bitfold_spec* spec, uint64_t* frame_bytes) {
+  return guarded([&] { given(frame_bytes, "the size") = max_frame_bytes(spec_of(given(spec, "the spec"))); });
+}
+
+bitfold_status bitfold_compress(const void* array, const bitfold_spec* spec, void* frame,
+                                uint64_t capacity_bytes, uint64_t* frame_bytes,
+                                const bitfold_options* options, const bitfold_execution* execution) {
+  return guarded([&] {
+    uint64_t& size = given(frame_bytes, "the size");
+    size = compress({array, spec_of(given(spec, "the spec"))}, buffer_of(frame, capacity_bytes, "the frame"),
+                    options_of(options), execution_of(execution));
+  });
+}
+
+bitfold_status bitfold_inspect(const void* frame, uint64_t frame_bytes, bitfold_info* info,
+                               const bitfold_execution* execution) {
+  return guarded([&] {
+    given(info, "the info") = info_of(inspect(frame_of(frame, frame_bytes), execution_of(execution)));
+  });
+}
+
+bitfold_status bitfold_decompress(const void* frame, uint64_t frame_bytes, void* array,
+                                  uint64_t capacity_bytes, const bitfold_execution* execution) {
+  return guarded([&] {
+    decompress(frame_of(frame, frame_bytes), buffer_of(array, capacity_bytes, "the array"),
+               execution_of(execution));
+  });
+}
+
+bitfold_status bitfold_decompress_region(const void* frame, uint64_t frame_bytes,
+                                         const bitfold_interval* region, size_t interval_count, void* values,
+                                         uint64_t capacity_bytes, const bitfold_execution* execution) {
+  return guarded([&] {
+    Region box;
+    for (const auto [begin, end] : list_of(region, interval_count, "the region")) box.push_back({begin, end});
+    decompress(frame_of(frame, frame_bytes), box, buffer_of(values, capacity_bytes, "the values"),
+               execution_of(execution));
+  });
+}
+
+bitfold_status bitfold_check_outcome(const bitfold_outcome* outcome) {
+  return guarded([&] {
+    const bitfold_outcome& reported = given(outcome, "the outcome");
+    check({reported.frame_bytes, static_cast<Status>(reported.status)});
+  });
+}
+
+bitfold_status bitfold_plan_for_arrays(const void* const* arrays, const bitfold_spec* specs, size_t count,
+                                       bitfold_plan** plan, const bitfold_options* options,
+                                       const bitfold_execution* execution) {
+  return guarded([&] {
+    bitfold_plan*& made = given(plan, "the plan");
+    const auto pointers = list_of(arrays, count, "the arrays");
+    std::vector<ArrayView> views;
+    for (const bitfold_spec& spec : list_of(specs, count, "the specs")) {
+      views.push_back({pointers[views.size()], spec_of(spec)});
+    }
+    made = new bitfold_plan{Plan::for_arrays(views, options_of(options), execution_of(execution))};
+  });
+}
+
+bitfold_status bitfold_plan_for_frames(const void* const* frames, const uint64_t* frame_bytes, size_t count,
+                                       bitfold_plan** plan, const bitfold_execution* execution) {
+  return guarded([&] {
+    bitfold_plan*& made = given(plan, "the plan");
+    const auto pointers = list_of(frames, count, "the frames");
+    std::vector<std::span<const std::byte>> spans;
+    for (const uint64_t bytes : list_of(frame_bytes, count, "the sizes")) {
+      spans.push_back(frame_of(pointers[spans.size()], bytes));
+    }
+    made = new bitfold_plan{Plan::for_frames(spans, execution_of(execution))};
+  });
+}
+
+void bitfold_plan_destroy(bitfold_plan* plan) { delete plan; }
+
+bitfold_status bitfold_plan_workspace_bytes(const bitfold_plan* plan, uint64_t* workspace_bytes) {
+  return guarded([&] { given(workspace_bytes, "the size") = plan_of(plan).workspace_bytes(); });
+}
+
+bitfold_status bitfold_plan_compress(const bitfold_plan* plan, const bitfold_compress_item* item,
+                                     bitfold_outcome* outcome, void* workspace, uint64_t workspace_bytes,
+                                     void* stream) {
+  return guarded([&] {
+    const auto [array, frame, capacity_bytes] = given(item, "the item");
+    plan_of(plan).compress({array, frame, capacity_bytes}, outcomes_of(outcome),
+                           buffer_of(workspace, workspace_bytes, "the workspace"),
+                           static_cast<Stream>(stream));
+  });
+}
+
+bitfold_status bitfold_plan_decompress(const bitfold_plan* plan, const bitfold_decompress_item* item,
+                                       bitfold_outcome* outcome, void* stream) {
+  return guarded([&] {
+    const auto [frame, frame_bytes, array, written] = given(item, "the item");
+    plan_of(plan).decompress({frame, frame_bytes, array, reinterpret_cast<const Outcome*>(written)},
+                             outcomes_of(outcome), static_cast<Stream>(stream));
+  });
+}
+
+bitfold_status bitfold_plan_compress_batch(const bitfold_plan* plan, const bitfold_compress_item* items,
+                                           bitfold_outcome* outcomes, void* workspace,
+                                           uint64_t workspace_bytes, void* stream) {
+  return guarded([&] {
+    plan_of(plan).compress_batch(reinterpret_cast<const CompressItem*>(items), outcomes_of(outcomes),
+                                 buffer_of(workspace, workspace_bytes, "the workspace"),
+                                 static_cast<Stream>(stream));
+  });
+}
+
+bitfold_status bitfold_plan_decompress_batch(const bitfold_plan* plan, const bitfold_decompress_item* items,
+                                             bitfold_outcome* outcomes, void* stream) {
+  return guarded([&] {
+    plan_of(plan).decompress_batch(reinterpret_cast<const DecompressItem*>(items), outcomes_of(outcomes),
+                                   static_cast<Stream>(stream));
+  });
+}
