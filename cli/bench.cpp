@@ -87,7 +87,7 @@ void run_bench(const Arguments& arguments) {
   const HostBuffer decoded(spec.byte_count());
   source.read(0, array.bytes());
 
-  // The report names the device, so it is settled here: `auto` is the side where the data lies.
+  // The report names the device, so it is settled here. For pageable host memory `auto` is the CPU.
   Execution execution = arguments.execution;
   if (execution.device == Device::automatic) execution.device = Device::cpu;
 

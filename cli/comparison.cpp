@@ -23,6 +23,23 @@ double from_f16(std::uint16_t bits) {
 
 double from_f32(std::uint32_t bits) { return std::bit_cast<float>(bits); }
 
+/// The fill value as the array holds it; a header has the number that was given. NaN, which equals nothing,
+/// stands for none.
+double rounded_fill(const FrameHeader& header) {
+  const double fill = header.fill_value.value_or(std::numeric_limits<double>::quiet_NaN());
+  if (!std::isfinite(fill) || fill == 0) return fill;
+  const auto rounded = [fill](int fraction_bits, int least_exponent) {
+    const double ulp = std::ldexp(1.0, std::max(std::ilogb(fill), least_exponent) - fraction_bits);
+    return std::nearbyint(fill / ulp) * ulp;
+  };
+  switch (header.spec.type) {
+    case Type::f16: return rounded(10, -14);
+    case Type::bf16: return rounded(7, -126);
+    case Type::f32: return rounded(23, -126);
+    default: return fill;
+  }
+}
+
 bool is_signed(Type type) {
   return type != Type::u8 && type != Type::u16 && type != Type::u32 && type != Type::u64 &&
          type != Type::boolean;
@@ -94,7 +111,7 @@ void Comparison::add_values(std::span<const std::byte> original, std::span<const
   // Wide enough that no error or square overflows.
   using Wide = std::conditional_t<sizeof(Word) == 8, long double, double>;
   const Bound bound = header_.bound;
-  const double fill = header_.fill_value.value_or(std::numeric_limits<double>::quiet_NaN());
+  const double fill = rounded_fill(header_);
   const std::size_t count = original.size() / sizeof(Word);
   Wide error_sum = 0;
   Wide square_sum = 0;
