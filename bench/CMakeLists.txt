@@ -1,0 +1,29 @@
+add_executable(bitfold_bench
+  codecs.cpp
+  fields.cpp
+  host_machine.cpp
+  main.cpp
+  measure.cpp
+  report.cpp
+  sample.cpp
+  suites/cpu.cpp
+  suites/sizes.cpp)
+target_include_directories(bitfold_bench PRIVATE ${CMAKE_CURRENT_SOURCE_DIR})
+target_link_libraries(bitfold_bench PRIVATE
+  bitfold::bitfold bitfold_io CLI11::CLI11 nlohmann_json::nlohmann_json Threads::Threads)
+
+if(BITFOLD_CUDA)
+  target_sources(bitfold_bench PRIVATE gpu/gpu_machine.cpp gpu/kernels.cu suites/gpu.cpp suites/gpu_fields.cpp)
+  target_compile_definitions(bitfold_bench PRIVATE BITFOLD_BENCH_CUDA)
+  target_compile_options(bitfold_bench PRIVATE $<$<COMPILE_LANGUAGE:CUDA>:--expt-relaxed-constexpr>)
+  target_link_libraries(bitfold_bench PRIVATE CUDA::cudart_static)
+
+  find_package(nvcomp CONFIG QUIET)
+  if(nvcomp_FOUND)
+    target_sources(bitfold_bench PRIVATE gpu/bitcomp.cpp)
+    target_compile_definitions(bitfold_bench PRIVATE BITFOLD_BENCH_NVCOMP="${nvcomp_VERSION}")
+    target_link_libraries(bitfold_bench PRIVATE nvcomp::nvcomp)
+    # So that the program also runs on another machine, with the library beside it.
+    set_target_properties(bitfold_bench PROPERTIES BUILD_RPATH $ORIGIN)
+  endif()
+endif()

@@ -1,0 +1,167 @@
+#include "codecs.hpp"
+
+namespace bitfold::bench {
+namespace {
+
+/// Values in a machine's memory.
+template <class Value>
+class Mapped {
+ public:
+  Mapped(const Machine& machine, std::size_t count)
+      : machine_(machine), memory_(machine.allocate(count * sizeof(Value))) {}
+
+  [[nodiscard]] Value* data() const { return reinterpret_cast<Value*>(memory_.data()); }
+  [[nodiscard]] Bytes bytes() const { return {memory_.data(), memory_.size()}; }
+  void store(const std::vector<Value>& values) const {
+    machine_.copy(bytes(), std::as_bytes(std::span(values)));
+  }
+
+  [[nodiscard]] std::vector<Value> load() const {
+    std::vector<Value> values(memory_.size() / sizeof(Value));
+    machine_.copy(std::as_writable_bytes(std::span(values)), bytes());
+    return values;
+  }
+
+ private:
+  const Machine& machine_;
+  Buffer memory_;
+};
+
+std::vector<ArrayView> cut(const Sample& sample, std::size_t array_count) {
+  ArraySpec spec = sample.spec;
+  spec.shape.front() /= array_count;
+  std::vector<ArrayView> arrays(array_count, {nullptr, spec});
+  for (std::size_t i = 0; i < array_count; ++i) arrays[i].data = &sample.original[i * spec.byte_count()];
+  return arrays;
+}
+
+class PlannedCalls final : public Codec {
+ public:
+  PlannedCalls(const Machine& machine, const Sample& sample, std::size_t array_count)
+      : machine_(machine),
+        stream_(machine.execution().stream),
+        plan_(Plan::for_arrays(cut(sample, array_count), sample.options, machine.execution())),
+        workspace_(machine, plan_.workspace_bytes()),
+        outcomes_(machine, array_count),
+        encode_batch_(machine, array_count),
+        decode_batch_(machine, array_count) {
+    constexpr std::size_t kFrameAlignment = 256;
+    const std::size_t array_bytes = sample.original.size() / array_count;
+    const std::size_t capacity = sample.frame.size() / array_count / kFrameAlignment * kFrameAlignment;
+    for (std::size_t i = 0; i < array_count; ++i) {
+      encode_items_.push_back({&sample.original[i * array_bytes], &sample.frame[i * capacity], capacity});
+      decode_items_.push_back({&sample.frame[i * capacity], 0, &sample.decoded[i * array_bytes]});
+    }
+    encode_batch_.store(encode_items_);
+    machine.poison(outcomes_.bytes());
+  }
+
+  void encode() override {
+    if (encode_items_.size() == 1) {
+      plan_.compress(encode_items_.front(), outcomes_.data(), workspace_.bytes(), stream_);
+    } else {
+      plan_.compress_batch(encode_batch_.data(), outcomes_.data(), workspace_.bytes(), stream_);
+    }
+  }
+
+  std::uint64_t finish_encode() override {
+    const std::vector<Outcome> outcomes = take_outcomes();
+    std::uint64_t total_bytes = 0;
+    for (std::size_t i = 0; i < outcomes.size(); ++i) {
+      decode_items_[i].frame_bytes = outcomes[i].frame_bytes;
+      total_bytes += outcomes[i].frame_bytes;
+    }
+    decode_batch_.store(decode_items_);
+    return total_bytes;
+  }
+
+  void decode() override {
+    if (decode_items_.size() == 1) {
+      plan_.decompress(decode_items_.front(), outcomes_.data(), stream_);
+    } else {
+      plan_.decompress_batch(decode_batch_.data(), outcomes_.data(), stream_);
+    }
+  }
+
+  void finish_decode() override { take_outcomes(); }
+
+ private:
+  std::vector<Outcome> take_outcomes() {
+    std::vector<Outcome> outcomes = outcomes_.load();
+    for (const Outcome& outcome : outcomes) check(outcome);
+    machine_.poison(outcomes_.bytes());
+    return outcomes;
+  }
+
+  const Machine& machine_;
+  Stream stream_;
+  Plan plan_;
+  Mapped<std::byte> workspace_;
+  Mapped<Outcome> outcomes_;
+  Mapped<CompressItem> encode_batch_;
+  Mapped<DecompressItem> decode_batch_;
+  std::vector<CompressItem> encode_items_;
+  std::vector<DecompressItem> decode_items_;
+};
+
+class SimpleCalls final : public Codec {
+ public:
+  SimpleCalls(const Machine& machine, const Sample& sample)
+      : sample_(sample), execution_(machine.execution()) {}
+
+  void encode() override {
+    frame_bytes_ = compress(sample_.view(), sample_.frame, sample_.options, execution_);
+  }
+  std::uint64_t finish_encode() override { return frame_bytes_; }
+  void decode() override { decompress(sample_.frame.first(frame_bytes_), sample_.decoded, execution_); }
+
+ private:
+  const Sample& sample_;
+  Execution execution_;
+  std::uint64_t frame_bytes_ = 0;
+};
+
+class AllocatingCalls final : public Codec {
+ public:
+  AllocatingCalls(const Machine& machine, const Sample& sample) : machine_(machine), sample_(sample) {}
+
+  void encode() override { frame_ = compress(sample_.view(), sample_.options, machine_.execution()); }
+  std::uint64_t finish_encode() override { return frame_.size(); }
+  void decode() override { array_ = decompress(frame_, machine_.execution()); }
+
+  void finish_decode() override {
+    machine_.copy(sample_.decoded, array_);
+    // The next call may be given the same memory.
+    for (Buffer* buffer : {&frame_, &array_}) {
+      machine_.poison({buffer->data(), buffer->size()});
+      *buffer = {};
+    }
+  }
+
+ private:
+  const Machine& machine_;
+  const Sample& sample_;
+  Buffer frame_;
+  Buffer array_;
+};
+
+}  // namespace
+
+std::unique_ptr<Codec> with_plan(const Machine& machine, const Sample& sample) {
+  return with_batch_plan(machine, sample, 1);
+}
+
+std::unique_ptr<Codec> with_batch_plan(const Machine& machine, const Sample& sample,
+                                       std::size_t array_count) {
+  return std::make_unique<PlannedCalls>(machine, sample, array_count);
+}
+
+std::unique_ptr<Codec> with_simple_calls(const Machine& machine, const Sample& sample) {
+  return std::make_unique<SimpleCalls>(machine, sample);
+}
+
+std::unique_ptr<Codec> with_allocating_calls(const Machine& machine, const Sample& sample) {
+  return std::make_unique<AllocatingCalls>(machine, sample);
+}
+
+}  // namespace bitfold::bench

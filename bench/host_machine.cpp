@@ -1,0 +1,73 @@
+#include "host_machine.hpp"
+
+#include <bit>
+#include <chrono>
+#include <cstring>
+#include <thread>
+
+#include "mirror.hpp"
+#include "promise.hpp"
+
+namespace bitfold::bench {
+namespace {
+
+/// Calls `visit` with a value of `type` and an integer of the same size.
+template <class Visit>
+auto with_type(Type type, Visit visit) {
+  switch (type) {
+    case Type::f32: return visit(float{}, std::uint32_t{});
+    case Type::f64: return visit(double{}, std::uint64_t{});
+    default: throw std::invalid_argument("the CPU cases take f32 and f64");
+  }
+}
+
+}  // namespace
+
+Buffer HostMachine::allocate(std::size_t size) const {
+  static constexpr std::align_val_t kPage{4096};
+  const auto release = [](std::byte* data) { ::operator delete(data, kPage); };
+  return {{static_cast<std::byte*>(::operator new(size, kPage)), release}, size, false};
+}
+
+void HostMachine::copy(Bytes to, std::span<const std::byte> from) const {
+  const auto copy_part = [&](unsigned part) {
+    const std::size_t begin = from.size() * part / threads_;
+    std::memcpy(to.data() + begin, from.data() + begin, from.size() * (part + 1) / threads_ - begin);
+  };
+  std::vector<std::jthread> others;
+  for (unsigned part = 1; part < threads_; ++part) others.emplace_back(copy_part, part);
+  copy_part(0);
+}
+
+void HostMachine::poison(Bytes bytes) const { std::memset(bytes.data(), kPoisonByte, bytes.size()); }
+
+void HostMachine::mirror(const Field& field, const ArraySpec& spec, Bytes array) const {
+  const Mirror mirror(field.spec.shape, spec.shape);
+  with_type(spec.type, [&]<class Value, class Bits>(Value, Bits) {
+    const std::span values(reinterpret_cast<Value*>(array.data()), spec.value_count());
+    for (std::size_t i = 0; i < values.size(); ++i)
+      values[i] = static_cast<Value>(field.values[mirror.source_of(i)]);
+  });
+}
+
+std::uint64_t HostMachine::count_broken_promises(const ArrayView& original, const std::byte* decoded,
+                                                 Bound promise) const {
+  return with_type(original.spec.type, [&]<class Value, class Bits>(Value, Bits) {
+    const std::span before(static_cast<const Value*>(original.data), original.spec.value_count());
+    const auto* after = reinterpret_cast<const Value*>(decoded);
+    std::uint64_t count = 0;
+    for (std::size_t i = 0; i < before.size(); ++i) {
+      if (std::bit_cast<Bits>(before[i]) == std::bit_cast<Bits>(after[i])) continue;
+      if (!may_change_to(before[i], after[i], promise)) ++count;
+    }
+    return count;
+  });
+}
+
+double HostMachine::seconds(const std::function<void()>& work) const {
+  const auto start = std::chrono::steady_clock::now();
+  work();
+  return std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count();
+}
+
+}  // namespace bitfold::bench

@@ -1,0 +1,73 @@
+// Times bitfold beside the memory limit and its peers, verifying all that it times.
+#include <CLI/CLI.hpp>
+#include <cstdlib>
+#include <iostream>
+
+#include "suites/suites.hpp"
+
+namespace bitfold::bench {
+namespace {
+
+void run_gpu_suite_if_possible([[maybe_unused]] const Settings& settings, Report& report) {
+  if (const auto reason = cuda_unavailable_reason()) {
+    report.note("gpu", "none: " + *reason);
+    return;
+  }
+#ifdef BITFOLD_BENCH_CUDA
+  run_gpu_suite(settings, report);
+#endif
+}
+
+/// The sizes in the corpus's table are those of its own fields, so it is not used with others.
+void use_corpus_by_default(Settings& settings) {
+  const char* shared = std::getenv("BITFOLD_SHARED");
+  if (shared == nullptr || *shared == '\0' || !settings.fields.empty()) return;
+  settings.fields = std::filesystem::path(shared) / "corpus/fields";
+  const auto sizes = std::filesystem::path(shared) / "reference/field_sizes.csv";
+  if (std::filesystem::exists(sizes)) settings.reference_sizes = sizes;
+}
+
+int run(int argc, char** argv) {
+  Settings settings;
+  std::string only;
+  std::filesystem::path json;
+  CLI::App app("Times bitfold beside the memory limit and its peers. Fails if any output is wrong.");
+  app.add_option("--only", only,
+                 "Run the cases whose name contains this regular expression, such as ^gpu/f32");
+  app.add_option("--repeats", settings.repeats, "Timings to take the median of")
+      ->check(CLI::Range(1, 1000000))
+      ->capture_default_str();
+  auto* fields =
+      app.add_option("--fields", settings.fields,
+                     "Folder of .npy fields; by default $BITFOLD_SHARED/corpus/fields, or generated fields")
+          ->check(CLI::ExistingDirectory);
+  app.add_option("--reference-sizes", settings.reference_sizes, "Table of peers' sizes for those fields")
+      ->check(CLI::ExistingFile)
+      ->needs(fields);
+  app.add_option("--json", json, "Also write the results to this file");
+  app.add_option("--peer-inputs", settings.peer_inputs,
+                 "Folder in which to leave the inputs for cpu_peers.py");
+  CLI11_PARSE(app, argc, argv);
+  use_corpus_by_default(settings);
+
+  Report report(only);
+  report.note("bitfold", std::string(version()));
+  report.note("fields", settings.fields.empty() ? "generated" : settings.fields.string());
+  report.note("repeats", std::to_string(settings.repeats));
+  run_gpu_suite_if_possible(settings, report);
+  run_cpu_suite(settings, report);
+  run_size_suite(settings, report);
+  report.print_summary();
+  if (!json.empty()) report.write_json(json);
+  return report.succeeded() ? EXIT_SUCCESS : EXIT_FAILURE;
+}
+
+}  // namespace
+}  // namespace bitfold::bench
+
+int main(int argc, char** argv) try {
+  return bitfold::bench::run(argc, argv);
+} catch (const std::exception& error) {
+  std::cerr << "bitfold_bench: " << error.what() << '\n';
+  return EXIT_FAILURE;
+}

@@ -1,0 +1,42 @@
+// Grows a small field to any shape by reflecting it at its edges, so that it stays as smooth as it was.
+#pragma once
+
+#include <array>
+
+#include "bitfold/types.hpp"
+
+namespace bitfold::bench {
+
+class Mirror {
+ public:
+  Mirror(const Shape& field, const Shape& array) : rank_(field.size()) {
+    if (array.size() != rank_ || rank_ > field_.size()) {
+      throw std::invalid_argument("a field is mirrored to a shape of its own rank, at most 4");
+    }
+    for (std::size_t axis = 0; axis < rank_; ++axis) {
+      field_[axis] = field[axis];
+      array_[axis] = array[axis];
+    }
+  }
+
+  /// Where the array's value number `position` lies in the field. Runs on the host and on the device.
+  [[nodiscard]] constexpr std::uint64_t source_of(std::uint64_t position) const {
+    std::uint64_t source = 0;
+    std::uint64_t stride = 1;
+    for (std::size_t axis = rank_; axis-- > 0;) {
+      const std::uint64_t period = 2 * field_[axis];
+      const std::uint64_t phase = position % array_[axis] % period;
+      source += stride * (phase < field_[axis] ? phase : period - 1 - phase);
+      stride *= field_[axis];
+      position /= array_[axis];
+    }
+    return source;
+  }
+
+ private:
+  std::size_t rank_;
+  std::array<std::uint64_t, 4> field_{};
+  std::array<std::uint64_t, 4> array_{};
+};
+
+}  // namespace bitfold::bench

@@ -1,0 +1,109 @@
+// The CPU back end beside memcpy of the same size: one core, more cores, and small arrays.
+#include <thread>
+
+#include "host_machine.hpp"
+#include "io/file_sink.hpp"
+#include "io/npy.hpp"
+#include "suites/suites.hpp"
+
+namespace bitfold::bench {
+namespace {
+
+/// Past the last cache of any CPU that one thread can reach.
+constexpr std::uint64_t kLargeBytes = 512 * kMiB;
+
+void save(const Sample& sample, const std::filesystem::path& path) {
+  std::filesystem::create_directories(path.parent_path());
+  io::FileSink file(path.string(), true);
+  file.write(io::make_npy_header(sample.spec));
+  file.write(sample.original);
+  file.commit();
+}
+
+Figures beside_memcpy(const Settings& settings, const Sample& sample, MakeCodec make_codec,
+                      const Targets& targets) {
+  const HostMachine core;
+  const Measurement result = measure(core, sample, *make_codec(core, sample), settings.repeats);
+  const double copy_rate = measure_copy(core, sample.decoded, sample.original, settings.repeats);
+  Figures figures = rate_figures(result, "memcpy", {copy_rate, copy_rate}, targets);
+  figures.insert(figures.end(), {{"memcpy GB/s", copy_rate}, {"error bound", sample.promise.value}});
+  return figures;
+}
+
+void run_one_core(const Settings& settings, Report& report) {
+  const Targets targets = percent_at_least(25, 40);
+  const auto run = [&](const std::string& group, Input input, const Targets& case_targets,
+                       MakeCodec make_codec = with_plan) {
+    const std::string name = "cpu/" + group + "/" + field_label(settings.fields, input.field);
+    report.run(name, [&] {
+      const Sample sample = Sample::of(HostMachine(), settings.fields, input);
+      if (group == "64MiB" && !settings.peer_inputs.empty())
+        save(sample, settings.peer_inputs / (name + ".npy"));
+      return beside_memcpy(settings, sample, make_codec, case_targets);
+    });
+  };
+  const auto of_64_mib = [](const char* field, Bound bound = Bound::absolute(1e-3)) {
+    return Input{.field = field, .bound = bound, .array_bytes = 64 * kMiB};
+  };
+
+  for (const char* field : {"turb_vorticity_3d", "ccsm_surface_temp_3d", "cordex_air_temp_2d",
+                            "md_positions_1d", "sim_pressure_2d_f64"}) {
+    run("64MiB", of_64_mib(field), targets);
+  }
+  run("512MiB", {.field = kUsualField, .array_bytes = kLargeBytes}, targets);
+  run("simple-call", of_64_mib(kUsualField), targets, with_simple_calls);
+  run("odd", {.field = kUsualField, .shape = {255, 253, 259}}, {});
+  run("mask", of_64_mib("ocean_current_fill_3d"), {});
+  run("pointwise", of_64_mib(kUsualField, Bound::pointwise(1e-2)), {});
+  run("lossless", of_64_mib(kUsualField, Bound{}), {});
+}
+
+/// The ideal is linear in the threads, up to the limit that as many threads' memcpy sets.
+void run_more_cores(const Settings& settings, Report& report) {
+  std::optional<Sample> sample;
+  Measurement alone;
+  const auto measure_on = [&](const HostMachine& machine, const Sample& large) {
+    return measure(machine, large, *with_plan(machine, large), settings.repeats);
+  };
+  for (unsigned threads = 2; threads <= std::thread::hardware_concurrency(); threads *= 2) {
+    report.run("cpu/threads/" + std::to_string(threads), [&] {
+      if (!sample) {
+        sample =
+            Sample::of(HostMachine(), settings.fields, {.field = kUsualField, .array_bytes = kLargeBytes});
+        alone = measure_on(HostMachine(), *sample);
+      }
+      const HostMachine cores(threads);
+      const Measurement result = measure_on(cores, *sample);
+      const double limit =
+          result.limit(measure_copy(cores, sample->decoded, sample->original, settings.repeats));
+      const EachWay<double> ideal{std::min(limit, threads * alone.encode_rate()),
+                                  std::min(limit, threads * alone.decode_rate())};
+      Figures figures = rate_figures(result, "ideal", ideal, percent_at_least(80, 80));
+      figures.push_back({"limit GB/s", limit});
+      return figures;
+    });
+  }
+}
+
+void run_small_arrays(const Settings& settings, Report& report) {
+  for (const std::uint64_t kib : {4, 64, 1024}) {
+    const auto run = [&](const std::string& call, MakeCodec make_codec) {
+      report.run("cpu/small/" + std::to_string(kib) + "KiB/" + call, [&] {
+        const Input input{.field = kUsualField, .array_bytes = kib * kKiB};
+        return latency_figures(measure_input(settings, HostMachine(), input, make_codec));
+      });
+    };
+    run("plan", with_plan);
+    run("simple-call", with_simple_calls);
+  }
+}
+
+}  // namespace
+
+void run_cpu_suite(const Settings& settings, Report& report) {
+  run_one_core(settings, report);
+  run_more_cores(settings, report);
+  run_small_arrays(settings, report);
+}
+
+}  // namespace bitfold::bench

@@ -1,0 +1,129 @@
+// Compressed sizes of the fields as they are, never mirrored, beside peers' sizes from a table.
+#include <algorithm>
+#include <cmath>
+#include <fstream>
+#include <limits>
+#include <random>
+#include <sstream>
+
+#include "host_machine.hpp"
+#include "suites/suites.hpp"
+
+namespace bitfold::bench {
+namespace {
+
+struct Reference {
+  std::string field;
+  std::string fraction;
+  double error = 0;
+  double raw_bytes = 0;
+  double cuszp_bytes = 0;
+  double sz3_bytes = 0;
+  double zfp_bytes = 0;
+};
+
+std::vector<Reference> read_references(const std::filesystem::path& path) {
+  constexpr std::string_view kHeadings =
+      "file,range_fraction,abs_bound,raw_bytes,cuszp_bytes,sz3_bytes,zfp_bytes";
+  const auto refuse = [&] {
+    return std::runtime_error(path.string() + " is no table of " + std::string(kHeadings));
+  };
+  std::ifstream file(path);
+  std::string line;
+  if (!std::getline(file, line) || !line.starts_with(kHeadings)) throw refuse();
+
+  std::vector<Reference> references;
+  while (std::getline(file, line)) {
+    std::ranges::replace(line, ',', ' ');
+    std::istringstream cells(line);
+    Reference& row = references.emplace_back();
+    cells >> row.field >> row.fraction >> row.error >> row.raw_bytes >> row.cuszp_bytes >> row.sz3_bytes >>
+        row.zfp_bytes;
+    if (!cells) throw refuse();
+    row.field = std::filesystem::path(row.field).stem().string();
+  }
+  return references;
+}
+
+double verified_frame_bytes(const Sample& sample) {
+  const HostMachine core;
+  return double(measure(core, sample, *with_simple_calls(core, sample), 1).frame_bytes);
+}
+
+double frame_bytes(const Field& field, double error) {
+  const HostMachine core;
+  Sample sample(core, field.spec);
+  core.mirror(field, field.spec, sample.original);
+  sample.options.bound = sample.promise = Bound::absolute(error);
+  return verified_frame_bytes(sample);
+}
+
+double frame_bytes(const Settings& settings, const Reference& reference) {
+  return frame_bytes(load_field(settings.fields, reference.field, Mask::fill_value), reference.error);
+}
+
+/// bitfold's ratio, and that as a multiple of each peer's.
+Figures beside_peers(const Reference& reference, double bytes, double cuszp_target) {
+  return {{"ratio", reference.raw_bytes / bytes},
+          {"x cuSZp", reference.cuszp_bytes / bytes, at_least(cuszp_target)},
+          {"x SZ3", reference.sz3_bytes / bytes},
+          {"x ZFP", reference.zfp_bytes / bytes}};
+}
+
+Figures summary(const Settings& settings, const std::vector<Reference>& references) {
+  Figures means = beside_peers({}, 1, 1.35);
+  for (Figure& mean : means) mean.value = 1;
+  double worst = std::numeric_limits<double>::infinity();
+  for (const Reference& reference : references) {
+    const double bytes = frame_bytes(settings, reference);
+    const Figures row = beside_peers(reference, bytes, 1);
+    for (std::size_t i = 0; i < row.size(); ++i)
+      means[i].value *= std::pow(row[i].value, 1 / double(references.size()));
+    worst = std::min(worst, reference.cuszp_bytes / bytes);
+  }
+  means.push_back({"worst x cuSZp", worst, at_least(1)});
+  return means;
+}
+
+Figures mask_cost(const Settings& settings, const std::string& name) {
+  const auto bytes_with = [&](Mask mask) {
+    const Field field = load_field(settings.fields, name, mask);
+    return frame_bytes(field, 1e-3 * field.range);
+  };
+  const double masked = bytes_with(Mask::fill_value);
+  const double filled = bytes_with(Mask::mean);
+  return {{"masked bytes", masked},
+          {"with the mean", filled},
+          {"growth %", 100 * (masked / filled - 1), at_most(10)}};
+}
+
+Figures random_bits(const Shape& shape) {
+  const Sample sample(HostMachine(), {Type::f32, shape});
+  std::mt19937 random(static_cast<std::uint32_t>(sample.original.size()));
+  std::ranges::generate(sample.original, [&] { return static_cast<std::byte>(random()); });
+  const auto raw_bytes = double(sample.original.size());
+  return {{"raw bytes", raw_bytes},
+          {"added bytes", verified_frame_bytes(sample) - raw_bytes, at_most(raw_bytes / 100 + 256)}};
+}
+
+}  // namespace
+
+void run_size_suite(const Settings& settings, Report& report) {
+  if (!settings.reference_sizes.empty()) {
+    const std::vector<Reference> references = read_references(settings.reference_sizes);
+    for (const Reference& reference : references) {
+      report.run("size/" + reference.field + "/" + reference.fraction,
+                 [&] { return beside_peers(reference, frame_bytes(settings, reference), 1); });
+    }
+    report.run("size/geometric-mean", [&] { return summary(settings, references); });
+  }
+  for (const char* field : {"ocean_current_fill_3d", "pop_ocean_temp_fill_2d", "ocean_atlas_temp_fill_4d"}) {
+    report.run("size/mask/" + field_label(settings.fields, field),
+               [&] { return mask_cost(settings, field); });
+  }
+  report.run("size/incompressible/1000", [] { return random_bits({1000}); });
+  report.run("size/incompressible/100000x3", [] { return random_bits({100000, 3}); });
+  report.run("size/incompressible/101x103x105", [] { return random_bits({101, 103, 105}); });
+}
+
+}  // namespace bitfold::bench

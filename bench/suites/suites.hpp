@@ -1,0 +1,57 @@
+// The cases, one suite a file, and what they have in common.
+#pragma once
+
+#include "measure.hpp"
+#include "report.hpp"
+
+namespace bitfold::bench {
+
+struct Settings {
+  std::filesystem::path fields;           ///< Empty for generated fields.
+  std::filesystem::path reference_sizes;  ///< Empty if there are none.
+  std::filesystem::path peer_inputs;      ///< Where to leave the inputs for cpu_peers.py, if anywhere.
+  unsigned repeats = 11;
+};
+
+void run_gpu_suite(const Settings& settings, Report& report);
+void run_gpu_field_suite(const Settings& settings, Report& report, const std::function<double()>& copy_rate);
+void run_cpu_suite(const Settings& settings, Report& report);
+void run_size_suite(const Settings& settings, Report& report);
+
+/// A figure for each direction.
+template <class Value>
+struct EachWay {
+  Value encode{};
+  Value decode{};
+};
+
+using Targets = EachWay<std::optional<Target>>;
+
+inline Targets percent_at_least(double encode, double decode) { return {at_least(encode), at_least(decode)}; }
+
+/// The ratio and the rates, each also as a share of `whole`, which is named `whole_name`.
+inline Figures rate_figures(const Measurement& result, const std::string& whole_name, EachWay<double> whole,
+                            const Targets& targets) {
+  return {{"ratio", result.ratio()},
+          {"enc GB/s", result.encode_rate()},
+          {"enc/" + whole_name + " %", 100 * result.encode_rate() / whole.encode, targets.encode},
+          {"dec GB/s", result.decode_rate()},
+          {"dec/" + whole_name + " %", 100 * result.decode_rate() / whole.decode, targets.decode}};
+}
+
+inline Figures latency_figures(const Measurement& result, const Targets& targets = {}) {
+  return {{"ratio", result.ratio()},
+          {"enc us", result.encode_seconds * 1e6, targets.encode},
+          {"dec us", result.decode_seconds * 1e6, targets.decode}};
+}
+
+inline Measurement measure_input(const Settings& settings, const Machine& machine, const Input& input,
+                                 MakeCodec make_codec = with_plan) {
+  const Sample sample = Sample::of(machine, settings.fields, input);
+  return measure(machine, sample, *make_codec(machine, sample), settings.repeats);
+}
+
+/// The field of the cases that vary something other than the data.
+inline constexpr const char* kUsualField = "turb_vorticity_3d";
+
+}  // namespace bitfold::bench
