@@ -27,3 +27,5 @@ if(BITFOLD_CUDA)
     set_target_properties(bitfold_bench PROPERTIES BUILD_RPATH $ORIGIN)
   endif()
 endif()
+
+add_test(NAME bench_runs COMMAND bitfold_bench --only "/small/|^size/" --repeats 1)
