@@ -1,0 +1,111 @@
+# Shortcuts over CMake and Ninja. Each goal first installs the system packages that it lacks, and says so.
+#
+#   make             builds build/bitfold
+#   make demo        times a generated field, or FILE=array.npy, with the compress options in OPTIONS
+#   make test        needs no GPU, no CUDA toolkit and no corpus
+#   make test-gpu    the suite on a real GPU, then part of it under compute-sanitizer
+#   make test-full   the long cases too, then the suite under ASan with UBSan, and under TSan
+#   make bench       takes ONLY=REGEX, and real fields from $BITFOLD_SHARED
+#   make lint, make format, make install [PREFIX=/usr/local], make clean
+#
+# CUDA=ON or CUDA=OFF overrides the search for a toolkit, CUDAARCHS=90 limits a new build folder to one GPU
+# architecture, and APT=OFF leaves the system's packages alone.
+
+# Set on the command line only: the environment may use these names for something else.
+CUDA :=
+FILE :=
+ONLY :=
+BUILD := build
+PREFIX := /usr/local
+OPTIONS := --range-error 1e-3
+VENV := $(BUILD)/venv
+NVCOMP := $(BUILD)/nvcomp
+
+# NVIDIA's packages put nvcc here and leave PATH alone.
+export PATH := $(PATH):/usr/local/cuda/bin
+export APT
+
+BUILD_PACKAGES := g++ cmake ninja-build ca-certificates libhwy-dev libcli11-dev nlohmann-json3-dev
+TEST_PACKAGES := $(BUILD_PACKAGES) libgtest-dev libgmock-dev libboost-context-dev
+
+CONFIGURE := cmake -S . -B $(BUILD) -G Ninja --log-level=NOTICE \
+  $(if $(CUDA),-DBITFOLD_CUDA=$(CUDA),-UBITFOLD_CUDA)
+COMPILE := cmake --build $(BUILD)
+CTEST := ctest --test-dir $(BUILD) --output-on-failure --no-tests=error --parallel $(shell nproc)
+PYTEST := BITFOLD_CLI=$(abspath $(BUILD))/bitfold $(VENV)/bin/pytest
+SOURCE_FILES := git ls-files -z --cached --others --exclude-standard '*.[ch]' '*.[ch]pp' '*.cu' '*.cuh'
+
+.NOTPARALLEL:
+.PHONY: all demo install test test-gpu test-full bench lint format clean
+.PHONY: build-packages configure-everything build-everything
+
+all: build-packages
+	$(CONFIGURE)
+	$(COMPILE) --target bitfold_cli
+
+demo: all
+ifdef FILE
+	$(BUILD)/bitfold bench "$(FILE)" $(OPTIONS)
+else
+	$(COMPILE) --target generate_field
+	$(BUILD)/examples/generate_field $(BUILD)/demo.npy
+	$(BUILD)/bitfold bench $(BUILD)/demo.npy $(OPTIONS)
+endif
+
+install: all
+	cmake --install $(BUILD) --prefix "$(PREFIX)"
+
+test: build-everything $(VENV)/test.installed
+	$(CTEST)
+	$(PYTEST)
+
+test-gpu: build-everything $(VENV)/test.installed
+	scripts/test_gpu.sh $(BUILD)/tests/bitfold_tests
+	$(CTEST) --tests-regex '^example'
+	$(PYTEST)
+
+test-full: export BITFOLD_TEST_FULL := 1
+test-full: test
+	scripts/test_sanitized.sh $(BUILD)/asan address,undefined
+	scripts/test_sanitized.sh $(BUILD)/tsan thread
+
+bench: build-packages $(VENV)/bench.installed
+	$(if $(filter OFF,$(CUDA)),,scripts/install_nvcomp.sh $(VENV)/bin/pip $(NVCOMP))
+	$(CONFIGURE) -DBITFOLD_BENCH=ON -Dnvcomp_ROOT=$(abspath $(NVCOMP))/nvidia/libnvcomp/lib64/cmake/nvcomp
+	$(COMPILE) --target bitfold_bench
+	$(BUILD)/bench/bitfold_bench --only '$(value ONLY)' --json $(BUILD)/bench/results.json \
+	  --peer-inputs $(BUILD)/bench/inputs
+	$(VENV)/bin/python bench/cpu_peers.py $(BUILD)/bench/results.json $(BUILD)/bench/inputs
+
+lint: configure-everything $(VENV)/lint.installed
+	$(SOURCE_FILES) | xargs -0 $(VENV)/bin/clang-format --dry-run --Werror
+	$(VENV)/bin/ruff format --check
+	$(VENV)/bin/ruff check
+	$(VENV)/bin/mypy
+	$(VENV)/bin/python scripts/tidy.py $(VENV)/bin/clang-tidy $(BUILD)
+
+format: $(VENV)/lint.installed
+	$(SOURCE_FILES) | xargs -0 $(VENV)/bin/clang-format -i
+	$(VENV)/bin/ruff check --select I --fix
+	$(VENV)/bin/ruff format
+
+clean:
+	rm -rf $(BUILD)
+
+build-packages:
+	@scripts/install_packages.sh $(BUILD_PACKAGES)
+
+configure-everything:
+	@scripts/install_packages.sh $(TEST_PACKAGES)
+	$(CONFIGURE) -DBITFOLD_TESTS=ON -DBITFOLD_BENCH=ON
+
+build-everything: configure-everything
+	$(COMPILE)
+
+$(VENV)/bin/pip:
+	@scripts/install_packages.sh python3-venv
+	python3 -m venv $(VENV)
+
+$(VENV)/%.installed: requirements/%.txt requirements/numpy.txt | $(VENV)/bin/pip
+	$(VENV)/bin/pip install --quiet --disable-pip-version-check --no-compile --requirement $<
+	@touch $@

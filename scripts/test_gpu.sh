@@ -1,0 +1,50 @@
+#!/usr/bin/env bash
+# Usage: test_gpu.sh PATH_OF_BITFOLD_TESTS [suite|memcheck|racecheck]...
+# Runs the C++ suite on a real GPU, then part of it under compute-sanitizer's tools; or only the named steps.
+# It needs the test binary alone, so that can be built on another machine. Fails if there is no GPU.
+set -euo pipefail
+tests=$(realpath "$1")
+shift
+if (($# == 0)); then set -- suite memcheck racecheck; fi
+export BITFOLD_REQUIRE_GPU=1
+
+# racecheck is very slow, so it gets a few cases: all widths, masks, and a batch of mixed types and shapes.
+# memcheck also gets those with the most reason to stray.
+racecheck_cases=(
+  'GroupsStage.PacksAMixOfAllWidths/Gpu'
+  'MaskedValues.SeveralMasksAndStraysShareATile/Gpu'
+  'Plans.OfMixedBatchesGiveTheBytesOfSingleCalls/Gpu'
+)
+memcheck_cases=(
+  "${racecheck_cases[@]}"
+  'Buffers.MayLieAtAnyLegalOffset/Gpu'
+  'Buffers.TooSmall*/Gpu'
+  'Damage.AForgeryIsRefusedOrGivesTheSameValuesEverywhere/Gpu'
+  'Shapes.OfAFewValuesOrAboutOneTileOrPage/Gpu'
+  'Shapes.AtRandomWithAnyTypeAndBound/Gpu'
+)
+
+sanitize() {
+  local tool=$1 pattern
+  shift
+  for pattern in "$@"; do
+    if [[ $("$tests" --gtest_list_tests --gtest_filter="$pattern") != *Gpu* ]]; then
+      echo "No test is named $pattern" >&2
+      exit 1
+    fi
+  done
+  local IFS=:
+  # The library checks every CUDA call itself, and some cases make calls fail.
+  compute-sanitizer --tool "$tool" --error-exitcode 1 --report-api-errors no --print-limit 10 \
+    "$tests" --gtest_brief=1 --gtest_filter="$*"
+}
+
+for step in "$@"; do
+  echo "== $step"
+  case $step in
+    suite) "$tests" --gtest_brief=1 ;;
+    memcheck) sanitize memcheck "${memcheck_cases[@]}" ;;
+    racecheck) sanitize racecheck "${racecheck_cases[@]}" ;;
+    *) echo "There is no step named $step" >&2 && exit 2 ;;
+  esac
+done
