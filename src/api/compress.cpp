@@ -146,7 +146,9 @@ std::vector<Buffer> compress(std::span<const ArrayView> arrays, const Options& o
 ValueRange value_range(const ArrayView& array, std::optional<double> fill_value, const Execution& execution) {
   const Recipe recipe = Recipe::of(array.spec, {Bound::range(1), fill_value});
   Input input = input_of(array, execution.stream);
-  const Extremes extremes = scan_extremes(input, recipe, execution);
+  const Extremes extremes = Backend::for_data(execution, {input.place()}, 0).run([&](const Backend& backend) {
+    return scan_extremes(input, recipe, backend);
+  });
   const DefaultFloatEnvironment environment;
   return range_of(extremes, array.spec.type);
 }

@@ -116,10 +116,10 @@ struct Piece {
 
 }  // namespace
 
-Extremes scan_extremes(Input& array, const Recipe& recipe, const Execution& execution) {
-  const Backend backend = Backend::at(array.place(), execution);
+Extremes scan_extremes(Input& array, const Recipe& recipe, const Backend& allowed) {
+  const Backend backend = allowed.is_gpu ? Backend::at(array.place(), allowed.execution) : allowed;
   const Type type = recipe.spec().type;
-  if (array.memory() != nullptr) {
+  if (array.memory() != nullptr && backend.owns(array.place())) {
     const Scan scan{array.memory(), recipe.spec().value_count(), recipe.ignored_word, type};
     return backend.executor()->extremes({&scan, 1}).front();
   }
@@ -146,7 +146,7 @@ Extremes scan_extremes(Input& array, const Recipe& recipe, const Execution& exec
 FrameInfo compress_in_pieces(Input& array, Recipe recipe, Output& frame, const Backend& backend) {
   const auto executor = backend.executor();
   wait_for_caller(array, frame, backend);
-  if (recipe.range_fraction > 0) recipe.resolve(scan_extremes(array, recipe, backend.execution));
+  if (recipe.range_fraction > 0) recipe.resolve(scan_extremes(array, recipe, backend));
   const std::vector<std::uint32_t> header = frame_header_words(recipe.header);
   frame.write(std::as_bytes(std::span(header)), *executor);
 

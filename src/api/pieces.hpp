@@ -10,7 +10,7 @@ namespace bitfold {
 FrameInfo compress_in_pieces(Input& array, Recipe recipe, Output& frame, const Backend& backend);
 void decompress_in_pieces(Input& frame, const StoredHeader& header, Output& array, const Backend& backend);
 
-/// Of a whole array. Memory is scanned where it lies.
-Extremes scan_extremes(Input& array, const Recipe& recipe, const Execution& execution);
+/// Of a whole array. Memory is scanned where it lies, unless that is a GPU and `allowed` is the CPU.
+Extremes scan_extremes(Input& array, const Recipe& recipe, const Backend& allowed);
 
 }  // namespace bitfold
