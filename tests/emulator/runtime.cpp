@@ -62,6 +62,18 @@ cudaError_t cudaFree(void* memory) {
   return cudaSuccess;
 }
 
+cudaError_t cudaHostRegister(void* memory, std::size_t bytes, unsigned) {
+  const std::scoped_lock lock(mutex);
+  allocations[static_cast<std::byte*>(memory)] = {bytes, {Place::Kind::pinned}};
+  return cudaSuccess;
+}
+
+cudaError_t cudaHostUnregister(void* memory) {
+  const std::scoped_lock lock(mutex);
+  allocations.erase(static_cast<std::byte*>(memory));
+  return cudaSuccess;
+}
+
 cudaError_t cudaMemcpyAsync(void* to, const void* from, std::size_t bytes, cudaMemcpyKind, cudaStream_t) {
   if (bytes > 0) std::memcpy(to, from, bytes);
   return cudaSuccess;
