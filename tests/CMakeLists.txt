@@ -1,1 +1,57 @@
-add_subdirectory(emulator)
+option(BITFOLD_EMULATOR "Also test the CUDA back end on the host. Sanitizers cannot follow its fibers." ON)
+
+# Compiled once, and linked to each build of the library.
+add_library(bitfold_test_objects OBJECT
+  support/arrays.cpp
+  support/blocks.cpp
+  support/forgery.cpp
+  support/main.cpp
+  support/streams.cpp
+  support/suite.cpp
+  bounds_test.cpp
+  buffers_test.cpp
+  c_api_cases.c
+  c_api_test.cpp
+  damage_test.cpp
+  determinism_test.cpp
+  pipeline_test.cpp
+  plan_test.cpp
+  segments_test.cpp
+  shapes_test.cpp
+  stages_test.cpp
+  stream_test.cpp)
+target_include_directories(bitfold_test_objects PUBLIC ${CMAKE_CURRENT_SOURCE_DIR})
+target_link_libraries(bitfold_test_objects PUBLIC bitfold_internal hwy::hwy GTest::gtest Threads::Threads)
+set_target_properties(bitfold_test_objects PROPERTIES C_STANDARD 99 C_EXTENSIONS OFF)
+# More would only slow the build: the time goes to the library.
+target_compile_options(bitfold_test_objects PRIVATE "$<$<NOT:$<CONFIG:Debug>>:-O1>" "$<$<COMPILE_LANGUAGE:C>:-pedantic>")
+
+if(TARGET bitfold_io)
+  target_sources(bitfold_test_objects PRIVATE corpus_test.cpp)
+  target_include_directories(bitfold_test_objects PRIVATE ${PROJECT_SOURCE_DIR}/cli)
+endif()
+
+function(bitfold_add_test_binary name library)
+  add_executable(${name} support/runtime.cpp)
+  if(TARGET bitfold_io)
+    # The file alone: the target would bring the real library into the emulated binary.
+    target_link_libraries(${name} PRIVATE $<TARGET_FILE:bitfold_io>)
+    add_dependencies(${name} bitfold_io)
+  endif()
+  target_link_libraries(${name} PRIVATE bitfold_test_objects ${library})
+  add_test(NAME ${name} COMMAND ${name} --gtest_brief=1)
+endfunction()
+
+bitfold_add_test_binary(bitfold_tests bitfold::bitfold)
+if(BITFOLD_CUDA)
+  target_sources(bitfold_tests PRIVATE real_gpu_test.cpp)
+  target_compile_definitions(bitfold_tests PRIVATE BITFOLD_TEST_TOOLKIT)
+  target_compile_options(bitfold_tests PRIVATE "$<$<NOT:$<CONFIG:Debug>>:-O1>")
+  target_link_libraries(bitfold_tests PRIVATE CUDA::cudart_static)
+endif()
+
+if(BITFOLD_EMULATOR)
+  add_subdirectory(emulator)
+  bitfold_add_test_binary(bitfold_emulated_tests bitfold_emulated)
+  target_compile_definitions(bitfold_emulated_tests PRIVATE BITFOLD_TEST_EMULATOR)
+endif()

@@ -1,0 +1,60 @@
+// Runs the cases of c_api_cases.c, and checks what C cannot: threads, and agreement with the C++ API.
+#include <thread>
+
+#include "c_api_cases.h"
+#include "support/suite.hpp"
+
+namespace bitfold::test {
+namespace {
+
+BITFOLD_SUITE_ON_EACH_DEVICE(CApi);
+
+::testing::AssertionResult passes(const char* (*c_case)(const c_case_context*), Device device) {
+  const bool is_gpu = device == Device::cuda;
+  const Block memory(is_gpu ? Memory::pinned : Memory::host, C_CASE_MEMORY_BYTES);
+  const c_case_context context{static_cast<bitfold_device>(device), memory.data(),
+                               is_gpu ? wait_for_gpu : [] {}};
+  const char* failed = c_case(&context);
+  if (failed == nullptr) return ::testing::AssertionSuccess();
+  return ::testing::AssertionFailure() << failed << "; the last error is: " << bitfold_last_error();
+}
+
+TEST_P(CApi, CompressesInspectsAndDecompresses) { EXPECT_TRUE(passes(c_case_round_trip, device())); }
+TEST_P(CApi, TakesNullAndZeroAsTheDefaults) { EXPECT_TRUE(passes(c_case_defaults, device())); }
+TEST_P(CApi, RunsAPlan) { EXPECT_TRUE(passes(c_case_plan, device())); }
+TEST_P(CApi, RunsABatch) { EXPECT_TRUE(passes(c_case_batch, device())); }
+TEST_P(CApi, ReportsBadData) { EXPECT_TRUE(passes(c_case_bad_data, device())); }
+TEST_P(CApi, RefusesBadArguments) { EXPECT_TRUE(passes(c_case_bad_arguments, device())); }
+
+TEST(CApiState, TheLastErrorBelongsToItsThread) {
+  EXPECT_NE(bitfold_check_outcome(nullptr), BITFOLD_OK);
+  std::thread([] {
+    EXPECT_STREQ(bitfold_last_error(), "");
+    EXPECT_NE(bitfold_plan_workspace_bytes(nullptr, nullptr), BITFOLD_OK);
+  }).join();
+  EXPECT_TRUE(contains(bitfold_last_error(), "outcome"));
+}
+
+TEST(CApiState, AgreesWithTheCppApi) {
+  EXPECT_EQ(bitfold_version(), version());
+  EXPECT_EQ(bitfold_check_cuda(), cuda_unavailable_reason() ? BITFOLD_DEVICE_ERROR : BITFOLD_OK);
+  const std::vector<std::pair<bitfold_type, const char*>> types{{BITFOLD_U8, "u8"},
+                                                                {BITFOLD_U16, "u16"},
+                                                                {BITFOLD_U32, "u32"},
+                                                                {BITFOLD_U64, "u64"},
+                                                                {BITFOLD_I8, "i8"},
+                                                                {BITFOLD_I16, "i16"},
+                                                                {BITFOLD_I32, "i32"},
+                                                                {BITFOLD_I64, "i64"},
+                                                                {BITFOLD_F16, "f16"},
+                                                                {BITFOLD_BF16, "bf16"},
+                                                                {BITFOLD_F32, "f32"},
+                                                                {BITFOLD_F64, "f64"},
+                                                                {BITFOLD_BOOL, "bool"},
+                                                                {BITFOLD_DATETIME64, "datetime64"},
+                                                                {BITFOLD_TIMEDELTA64, "timedelta64"}};
+  for (const auto& [type, name] : types) EXPECT_EQ(type_name(static_cast<Type>(type)), name);
+}
+
+}  // namespace
+}  // namespace bitfold::test

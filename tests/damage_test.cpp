@@ -1,0 +1,241 @@
+// Frames that are cut, corrupted or forged, through every way of reading one.
+#include "format/headers.hpp"
+#include "support/forgery.hpp"
+#include "support/streams.hpp"
+#include "support/suite.hpp"
+
+namespace bitfold::test {
+namespace {
+
+BITFOLD_SUITE_ON_EACH_DEVICE(Damage);
+
+struct Reader {
+  std::string name;
+  std::function<Bytes(const Bytes&)> decode;
+  bool is_plan = false;
+  bool is_region = false;
+};
+
+/// Every way to decode frames like `model` on a device. The plan's buffers end at guard pages.
+std::vector<Reader> readers_for(Device device, const Bytes& model) {
+  const std::size_t size = inspect(model).spec.byte_count();
+  const Block frames(memory_of(device), model.size() + 64);
+  const Block values(memory_of(device), size);
+  std::vector<Reader> readers;
+  readers.push_back({"call", [=](const Bytes& frame) {
+                       const std::size_t offset = frames.size() - frame.size();
+                       frames.write(frame, offset);
+                       decompress(frames.span().subspan(offset), values.span(), {device});
+                       return values.read(0, inspect(frame).spec.byte_count());
+                     }});
+  const PlanRunner runner(plan_for(device, model));
+  const FencedPages fenced_frames(device, frames.size());
+  const FencedPages fenced_values(device, size);
+  readers.push_back({"plan",
+                     [=](const Bytes& frame) {
+                       if (!fenced_frames.is_usable()) return runner.decode(frame).bytes;
+                       const auto input = fenced_frames.last(frame.size());
+                       const auto output = fenced_values.last(size);
+                       std::copy(frame.begin(), frame.end(), input.begin());
+                       check(runner.run(DecompressItem{input.data(), input.size(), output.data()}));
+                       return Bytes(output.begin(), output.end());
+                     },
+                     true});
+  for (const Access access : kAccesses) {
+    const std::string name = access == Access::file ? "file" : "pipe";
+    readers.push_back({name, [=](const Bytes& frame) { return decode_stream(device, access, frame); }});
+    if (device != Device::cpu) continue;
+    readers.push_back({"region of a " + name,
+                       [=](const Bytes& frame) { return decode_stream(access, frame, {}); }, false, true});
+  }
+  if (device == Device::cpu) {
+    readers.push_back({"region",
+                       [=](const Bytes& frame) {
+                         decompress(frame, Region{}, values.span());
+                         return values.read(0, inspect(frame).spec.byte_count());
+                       },
+                       false, true});
+  }
+  return readers;
+}
+
+/// Between them: coded, constant and raw tiles, masks and lists, a uniform page, and an empty segment.
+std::vector<Bytes> small_frames() {
+  Array mixed = constant(Type::u64, {4 * 1024 + 1024 + 3}, 5);
+  for (std::size_t i = 5 * 1024; i < mixed.size(); ++i) mixed.set_word(i, Random(i).bits());
+  Array masked = with_mask(smooth(Type::f32, {6, 35}), 1e30);
+  masked.set(17, -1e25);
+  return {encode_on(Device::cpu, masked, {Bound::absolute(0.5), {}, "tiles(shape=32x32)"}),
+          encode_on(Device::cpu, mixed),
+          encode_on(Device::cpu, smooth(Type::f16, {90}), {Bound::pointwise(0.2)}),
+          encode_on(Device::cpu, Array(Type::u8, {0, 3}))};
+}
+
+bool reports_damage(Status status) {
+  return status == Status::damaged || status == Status::not_a_frame || status == Status::unsupported;
+}
+
+/// A GPU takes turns among the readers that share its kernel with the plan, which always runs.
+bool is_turn_of(const Reader& reader, Device device, std::size_t number) {
+  return device == Device::cpu || is_full_run() || reader.is_plan || number % 7 == 0;
+}
+
+TEST_P(Damage, EveryCutIsRefused) {
+  for (const Bytes& frame : small_frames()) {
+    for (const Reader& reader : readers_for(device(), frame)) {
+      const Bytes values = reader.decode(frame);
+      ASSERT_TRUE(same_bytes(values, decode_on(Device::cpu, frame).bytes)) << reader.name;
+      // An empty region touches no page.
+      if (reader.is_region && values.empty()) continue;
+      for (std::size_t size = 0; size < frame.size(); ++size) {
+        const Bytes cut(frame.data(), frame.data() + size);
+        ASSERT_TRUE(reports_damage(status_of([&] { reader.decode(cut); })))
+            << reader.name << ", " << size << " bytes";
+      }
+    }
+  }
+}
+
+TEST_P(Damage, EveryFlippedBitIsRefused) {
+  for (Bytes frame : small_frames()) {
+    for (const Reader& reader : readers_for(device(), frame)) {
+      if (reader.is_region && reader.decode(frame).empty()) continue;
+      for (std::size_t bit = 0; bit < 8 * frame.size(); ++bit) {
+        if (!is_turn_of(reader, device(), bit)) continue;
+        frame[bit / 8] ^= std::byte{1} << bit % 8;
+        ASSERT_TRUE(reports_damage(status_of([&] { reader.decode(frame); })))
+            << reader.name << ", bit " << bit;
+        frame[bit / 8] ^= std::byte{1} << bit % 8;
+      }
+    }
+  }
+}
+
+TEST(Checks, CatchOneBitFlippedInARunOfWords) {
+  // As a bad data line does. Keys that are a low-degree polynomial of the position let such changes cancel.
+  Bytes frame = encode_on(Device::cpu, noise(Type::u32, {1024}));
+  Bytes values(4096);
+  for (const std::size_t run : {2, 4, 8, 16}) {
+    const auto flip = [&](std::size_t first_bit) {
+      for (std::size_t i = 0; i < run; ++i) frame[first_bit / 8 + 4 * i] ^= std::byte{1} << first_bit % 8;
+    };
+    for (std::size_t bit = 8 * (frame.size() - 4096); bit < 8 * (frame.size() - 4 * run); bit += 7) {
+      flip(bit);
+      ASSERT_EQ(status_of([&] { decompress(frame, values); }), Status::damaged)
+          << run << " words from bit " << bit;
+      flip(bit);
+    }
+  }
+}
+
+TEST_P(Damage, BytesAfterTheEndAreRefused) {
+  for (const Bytes& frame : small_frames()) {
+    for (const Reader& reader : readers_for(device(), frame)) {
+      if (reader.is_region) continue;
+      for (const std::size_t extra : {1, 4, 8, 64}) {
+        Bytes longer = frame;
+        longer.resize(frame.size() + extra);
+        EXPECT_EQ(status_of([&] { reader.decode(longer); }), Status::damaged) << reader.name << ", " << extra;
+      }
+    }
+  }
+}
+
+TEST_P(Damage, PagesThatChangePlacesAreRefused) {
+  Bytes frame = encode_on(Device::cpu, noise(Type::u32, {2 * 8192}));
+  const auto page_bytes = static_cast<std::ptrdiff_t>(inspect(frame).page_bytes / 2);
+  const std::vector<Reader> readers = readers_for(device(), frame);
+  std::swap_ranges(frame.end() - 2 * page_bytes, frame.end() - page_bytes, frame.end() - page_bytes);
+  for (const Reader& reader : readers)
+    EXPECT_EQ(status_of([&] { reader.decode(frame); }), Status::damaged) << reader.name;
+}
+
+TEST_P(Damage, AForgeryIsRefusedOrGivesTheSameValuesEverywhere) {
+  std::vector<Bytes> frames = small_frames();
+  for (const Type type : {Type::u8, Type::i16, Type::bf16, Type::f32, Type::f64}) {
+    frames.push_back(encode_on(Device::cpu, rough(type, {3, 9, 50}), options_for(type).back()));
+    frames.push_back(encode_on(Device::cpu, constant(type, {1100}, 3)));
+  }
+  const std::size_t forgery_count = is_full_run() ? 10000 : device() == Device::cpu ? 1000 : 140;
+  Random random(1);
+  std::size_t accepted_count = 0;
+  for (const Bytes& frame : frames) {
+    const Forger forger(frame);
+    ASSERT_TRUE(same_bytes(forger.seal(forger.words()), frame)) << "the forger does not know this format";
+    const Reader call = readers_for(Device::cpu, frame).at(0);
+    const Reader plan = readers_for(Device::cpu, frame).at(1);
+    const std::vector<Reader> readers = readers_for(device(), frame);
+    for (std::size_t i = 0; i < forgery_count; ++i) {
+      const Bytes forged = forger.forge(random);
+      for (const Reader& reader : readers) {
+        if (!is_turn_of(reader, device(), i)) continue;
+        Bytes expected;
+        Bytes values;
+        const Status verdict = status_of([&] { expected = (reader.is_plan ? plan : call).decode(forged); });
+        // The forgery claims a larger array, which only a stream would take.
+        if (verdict == Status::buffer_too_small) continue;
+        const bool is_accepted = status_of([&] { values = reader.decode(forged); }) == Status::ok;
+        // A region does not look past what it needs.
+        if (reader.is_region && verdict != Status::ok) continue;
+        ASSERT_EQ(is_accepted, verdict == Status::ok)
+            << reader.name << ", " << describe(inspect(frame).spec) << ", forgery " << i;
+        ASSERT_TRUE(same_bytes(values, expected))
+            << reader.name << ", " << describe(inspect(frame).spec) << ", forgery " << i;
+        accepted_count += is_accepted ? 1 : 0;
+      }
+    }
+  }
+  EXPECT_GT(accepted_count, forgery_count);
+}
+
+TEST_P(Damage, ALaterVersionOrAnUnknownStageIsNamed) {
+  const Bytes frame = small_frames().front();
+  const Forger forger(frame);
+  Forger::Words later = forger.words();
+  later[header_word::kVersion] += 6;
+  Forger::Words stranger = forger.words();
+  stranger[forger.segment_start() + 1] = 200;
+  for (const Reader& reader : readers_for(device(), frame)) {
+    const auto read_later = [&] { reader.decode(forger.seal(later)); };
+    const auto read_stranger = [&] { reader.decode(forger.seal(stranger)); };
+    if (reader.is_plan) {
+      EXPECT_NE(status_of(read_later), Status::ok);
+      EXPECT_EQ(status_of(read_stranger), Status::plan_mismatch);
+      continue;
+    }
+    for (const unsigned version : {kFormatVersion, kFormatVersion + 6}) {
+      EXPECT_TRUE(fails_with(Status::unsupported, "version " + std::to_string(version), read_later))
+          << reader.name;
+    }
+    EXPECT_TRUE(fails_with(Status::unsupported, "stage 200", read_stranger)) << reader.name;
+  }
+}
+
+TEST_P(Damage, OtherDataIsNotAFrame) {
+  for (const Bytes& bytes : {Bytes{}, Bytes(200), noise(Type::u8, {200}).bytes}) {
+    const Block block(memory(), bytes);
+    EXPECT_TRUE(fails_with(Status::not_a_frame, "not a bitfold frame", [&] { decompress(block.span()); }));
+    EXPECT_TRUE(fails_with(Status::not_a_frame, "not a bitfold frame", [&] { inspect(block.span()); }));
+    EXPECT_TRUE(
+        fails_with(Status::not_a_frame, "not a bitfold frame", [&] { Plan::for_frame(block.span()); }));
+  }
+}
+
+TEST_P(Damage, ATinyFrameCannotClaimAHugeArray) {
+  const Bytes tiny = encode_on(Device::cpu, constant(Type::u8, {100}, 1));
+  for (const unsigned bytes_log2 : {24, 26, 32, 40, 48}) {
+    const Bytes forged = with_header_for({Type::u8, {std::uint64_t{1} << bytes_log2}}, tiny);
+    const Block block(memory(), forged);
+    // An attempt to allocate the array would show as another status.
+    const auto limit = limit_gpu_memory(1 << 20);
+    EXPECT_EQ(status_of([&] { decompress(block.span()); }), Status::damaged) << bytes_log2;
+    EXPECT_EQ(status_of([&] { inspect(block.span()); }), Status::damaged) << bytes_log2;
+    EXPECT_EQ(status_of([&] { Plan::for_frame(block.span()); }), Status::damaged) << bytes_log2;
+    for (const Access access : kAccesses) {
+      EXPECT_EQ(status_of([&] { decode_stream(device(), access, forged); }), Status::damaged) << bytes_log2;
+    }
+  }
+}
+
+}  // namespace
+}  // namespace bitfold::test

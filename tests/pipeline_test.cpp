@@ -1,0 +1,108 @@
+// Pipeline text, both ways.
+#include "support/suite.hpp"
+
+namespace bitfold::test {
+namespace {
+
+Bytes encode(const Array& array, const Options& options) { return encode_on(Device::cpu, array, options); }
+std::string text_of(const Bytes& frame) { return inspect(frame).pipelines.at(0).text; }
+
+TEST(PipelineText, ErrorsPointAtTheirColumn) {
+  struct Case {
+    const char* before;  ///< The text up to the fault,
+    const char* rest;    ///< and from it on.
+    const char* words;
+  };
+  const Array array = smooth(Type::f32, {40, 50});
+  for (const auto& [before, rest, words] :
+       std::vector<Case>{{"", "lorenz | groups", "unknown stage 'lorenz'; known are"},
+                         {"lorenzo | ", "", "expected a stage"},
+                         {"lorenzo ", "groups", "expected '|'"},
+                         {"lorenzo |", "| groups", "expected a stage"},
+                         {"lorenzo(", "axis=all) | groups", "unknown parameter 'axis'"},
+                         {"lorenzo(axes=", "some) | groups", "unknown value 'some'"},
+                         {"lorenzo(axes", ") | groups", "expected '='"},
+                         {"lorenzo(axes=all ", "| groups", "expected ')'"},
+                         {"lorenzo(axes=all, ", "axes=all) | groups", "twice"},
+                         {"quantize(abs=", "1e) | groups", "not a valid number"},
+                         {"quantize(abs=", "1e999) | groups", "not a valid number"},
+                         {"quantize(abs=1, ", "range=1) | groups", "two error bounds"},
+                         {"quantize(", "pointwise=1) | groups", "unknown parameter"},
+                         {"", "quantize | groups", "needs an absolute or range bound"},
+                         {"", "log_quantize | groups", "needs a pointwise bound"},
+                         {"lorenzo | ", "quantize(abs=1) | groups", "must come first"},
+                         {"quantize(abs=1) | ", "lorenzo", "packer"},
+                         {"groups | ", "lorenzo | groups", "cannot follow a packer"},
+                         {"lorenzo | ", "tiles | groups", "must come first"},
+                         {"tiles(shape=", "64x16)", "at least 32"},
+                         {"tiles(shape=", "16x32)", "1024 values"},
+                         {"tiles(shape=4x", "yx32)", "not a valid number"},
+                         {"", "tiles(x_axes=3)", "more axes"},
+                         {"", "raw | groups", "alone"},
+                         {"groups ", "\xFF\n", "expected"}}) {
+    const Options options{{}, {}, std::string(before) + rest};
+    const std::string column = "column " + std::to_string(std::string(before).size() + 1) + ": ";
+    for (const std::string& part : {column, std::string(words)}) {
+      EXPECT_TRUE(fails_with(Status::invalid_argument, part, [&] { encode(array, options); }))
+          << options.pipeline;
+    }
+  }
+}
+
+TEST(PipelineText, MustFitTheTypeAndTheLimits) {
+  const Array array = smooth(Type::i32, {2000});
+  const auto is_refused = [&](const std::string& text, const char* words) {
+    return fails_with(Status::invalid_argument, words, [&] { encode(array, {{}, {}, text}); });
+  };
+  EXPECT_TRUE(is_refused("quantize | groups", "needs floats"));
+  EXPECT_TRUE(is_refused("quantize(abs=1) | groups", "needs floats"));
+  EXPECT_TRUE(is_refused(std::string(100000, ' '), "too long"));
+  std::string longest = "groups";
+  for (int i = 1; i < 15; ++i) longest.insert(0, "lorenzo | ");
+  expect_round_trip_on(Device::cpu, array, {{}, {}, longest});
+  EXPECT_TRUE(is_refused("lorenzo | " + longest, "at most 15 stages"));
+}
+
+TEST(PipelineText, MayCarryTheBound) {
+  const Array array = smooth(Type::f32, {40, 50});
+  const std::vector<std::pair<const char*, Options>> cases{
+      {" quantize ( abs = 1e-2 )|groups\n", {Bound::absolute(1e-2), {}, "quantize | groups"}},
+      {"quantize(range=.001) | groups()", {Bound::range(1e-3), {}, "quantize | groups"}},
+      {"log_quantize(pointwise=0.25) | groups", {Bound::pointwise(0.25), {}, "log_quantize | groups"}}};
+  for (const auto& [text, options] : cases)
+    EXPECT_TRUE(same_bytes(encode(array, {{}, {}, text}), encode(array, options))) << text;
+}
+
+TEST(PipelineText, FromInspectGivesTheSameBytesAgain) {
+  for (const Shape& shape :
+       std::vector<Shape>{{}, {0, 4}, {5000}, {3000, 2}, {70, 90}, {9, 20, 70}, {2, 3, 4, 5, 40}}) {
+    for (const Type type : {Type::u8, Type::i64, Type::f16, Type::f32, Type::f64}) {
+      for (const Options& options : options_for(type)) {
+        for (const Array& array : {smooth(type, shape), noise(type, shape)}) {
+          const Bytes frame = encode(array, options);
+          // A lossless pipeline, which the chooser may take under any bound, has no place for that bound.
+          const std::string text = text_of(frame);
+          const Bound bound = contains(text, "quantize") ? Bound{} : inspect(frame).bound;
+          if (bound.kind != Bound::Kind::lossless && bound.value == 0) continue;
+          EXPECT_TRUE(same_bytes(encode(array, {bound, {}, text}), frame))
+              << describe(array.spec, options) << ": " << text;
+        }
+      }
+    }
+  }
+}
+
+TEST(PipelineText, FixesWhatItNamesAndLeavesTheRestToTheChooser) {
+  const Array array = smooth(Type::f32, {8, 40, 70});
+  const Bound bound = Bound::absolute(0.01);
+  EXPECT_TRUE(contains(text_of(encode(array, {bound, {}, "tiles(shape=8x128)"})),
+                       "tiles(shape=8x128, x_axes=1, y_axes=2) | quantize(abs=0.01) | "));
+  EXPECT_TRUE(contains(text_of(encode(array, {bound, {}, "quantize | lorenzo(axes=outer) | groups"})),
+                       "lorenzo(axes=outer) | groups"));
+  const Coded raw = expect_round_trip_on(Device::cpu, array, {{}, {}, "raw"});
+  EXPECT_TRUE(contains(text_of(raw.frame), "| raw"));
+  EXPECT_GT(raw.frame.size(), array.bytes.size());
+}
+
+}  // namespace
+}  // namespace bitfold::test

@@ -1,0 +1,227 @@
+// What the emulator cannot show: streams, graphs, concurrency and the driver's memory.
+#include <cuda_runtime.h>
+#include <malloc.h>
+
+#include <atomic>
+#include <chrono>
+#include <thread>
+
+#include "support/suite.hpp"
+
+namespace bitfold::test {
+namespace {
+
+using namespace std::chrono_literals;
+using RealGpu = OnGpu;
+
+const Options kOptions{Bound::range(1e-3)};
+
+void require(cudaError_t error) {
+  if (error != cudaSuccess) throw std::runtime_error(cudaGetErrorString(error));
+}
+
+/// Each seed has a range of its own.
+Array field(std::uint64_t seed, const Shape& shape = {40, 100, 130}) {
+  return with_mask(smooth(Type::f32, shape, seed, static_cast<double>(1 + seed * seed)), 1e30);
+}
+
+/// A stream that does not wait for the default one, with all that a plan needs to run on it.
+class Lane {
+ public:
+  explicit Lane(const Plan& plan)
+      : input(Memory::device, plan.spec().byte_count()),
+        frame(Memory::device, max_frame_bytes(plan.spec())),
+        output(Memory::device, input.size()),
+        plan_(plan),
+        workspace_(Memory::device, plan.workspace_bytes()),
+        outcomes_(Memory::device, 2 * sizeof(Outcome)) {
+    require(cudaStreamCreateWithFlags(&stream, cudaStreamNonBlocking));
+  }
+  ~Lane() {
+    cudaStreamSynchronize(stream);
+    cudaStreamDestroy(stream);
+  }
+  Lane(const Lane&) = delete;
+  Lane& operator=(const Lane&) = delete;
+
+  void enqueue_copy(const Block& to, const Block& from) const {
+    require(cudaMemcpyAsync(to.data(), from.data(), from.size(), cudaMemcpyDefault, stream));
+  }
+  void enqueue_round_trip() const {
+    auto* outcomes = outcomes_.as<Outcome>();
+    plan_.compress({input.data(), frame.data(), frame.size()}, outcomes, workspace_.span(), stream);
+    plan_.decompress({frame.data(), frame.size(), output.data(), outcomes}, outcomes + 1, stream);
+  }
+
+  /// Waits, and compares with what a CPU plan makes of the array.
+  void expect_result_for(const Array& array, const Plan& cpu_plan) const {
+    require(cudaStreamSynchronize(stream));
+    const PlanRunner reference(cpu_plan);
+    const Bytes expected = reference.encode(array);
+    EXPECT_EQ(outcomes_.outcome(0).status, Status::ok);
+    EXPECT_EQ(outcomes_.outcome(1).status, Status::ok);
+    EXPECT_TRUE(same_bytes(frame.read(0, outcomes_.outcome(0).frame_bytes), expected));
+    EXPECT_TRUE(same_bytes(output.read(), reference.decode(expected).bytes));
+  }
+
+  Block input, frame, output;
+  cudaStream_t stream = nullptr;
+
+ private:
+  Plan plan_;
+  Block workspace_, outcomes_;
+};
+
+/// Holds a stream up until it is opened, or until its patience runs out.
+class Gate {
+ public:
+  Gate(cudaStream_t stream, std::chrono::milliseconds patience) : stream_(stream), patience_(patience) {
+    require(cudaLaunchHostFunc(
+        stream, [](void* gate) { static_cast<Gate*>(gate)->hold(); }, this));
+  }
+  ~Gate() {
+    is_open_ = true;
+    cudaStreamSynchronize(stream_);
+  }
+  Gate(const Gate&) = delete;
+  Gate& operator=(const Gate&) = delete;
+
+  [[nodiscard]] bool is_holding() const { return !is_open_; }
+
+ private:
+  void hold() {
+    for (auto waited = 0ms; !is_open_ && waited < patience_; ++waited) std::this_thread::sleep_for(1ms);
+    is_open_ = true;
+  }
+
+  cudaStream_t stream_;
+  std::chrono::milliseconds patience_;
+  mutable std::atomic<bool> is_open_ = false;
+};
+
+TEST_F(RealGpu, AGraphReplaysBothWaysOnChangingData) {
+  for (const Options& options : options_for(Type::f32)) {
+    const Plan cpu_plan = plan_for(Device::cpu, field(0), options);
+    const Lane lane(plan_for(Device::cuda, field(0), options));
+    // The global mode fails the capture on any allocation or synchronisation.
+    cudaGraph_t graph = nullptr;
+    cudaGraphExec_t replay = nullptr;
+    require(cudaStreamBeginCapture(lane.stream, cudaStreamCaptureModeGlobal));
+    EXPECT_NO_THROW(lane.enqueue_round_trip());
+    require(cudaStreamEndCapture(lane.stream, &graph));
+    require(cudaGraphInstantiateWithFlags(&replay, graph, 0));
+    for (std::uint64_t seed = 1; seed <= 3; ++seed) {
+      const Array array = field(seed);
+      lane.input.write(array.bytes);
+      require(cudaGraphLaunch(replay, lane.stream));
+      lane.expect_result_for(array, cpu_plan);
+    }
+    require(cudaGraphExecDestroy(replay));
+    require(cudaGraphDestroy(graph));
+  }
+}
+
+TEST_F(RealGpu, APlanFollowsASlowProducerWithoutWaitingForIt) {
+  const Array array = field(2);
+  const Block produced(Memory::device, array.bytes);
+  const Lane lane(plan_for(Device::cuda, field(0), kOptions));
+  {
+    const Gate gate(lane.stream, 10s);
+    lane.enqueue_copy(lane.input, produced);
+    lane.enqueue_round_trip();
+    EXPECT_TRUE(gate.is_holding()) << "running the plan waited for the stream";
+  }
+  lane.expect_result_for(array, plan_for(Device::cpu, field(0), kOptions));
+}
+
+TEST_F(RealGpu, SimpleCallsWaitForASlowProducer) {
+  const Array array = field(2);
+  const Coded expected = expect_round_trip_on(Device::cpu, array, kOptions);
+  const Block produced_values(Memory::device, array.bytes);
+  const Block produced_frame(Memory::device, expected.frame);
+  for (const Device device : {Device::automatic, Device::cpu}) {
+    for (const Memory result_side : {Memory::device, Memory::host}) {
+      const Lane lane(plan_for(Device::cuda, array));
+      const Execution execution{device, 0, lane.stream};
+      const Block frame(result_side, expected.frame.size());
+      const Block values(result_side, array.bytes.size());
+      const Gate before_values(lane.stream, 30ms);
+      lane.enqueue_copy(lane.input, produced_values);
+      compress({lane.input.data(), array.spec}, frame.span(), kOptions, execution);
+      EXPECT_TRUE(same_bytes(frame.read(), expected.frame));
+      const Gate before_frame(lane.stream, 30ms);
+      lane.enqueue_copy(lane.frame, produced_frame);
+      decompress(lane.frame.span().first(frame.size()), values.span(), execution);
+      EXPECT_TRUE(same_bytes(values.read(), expected.decoded.bytes));
+    }
+  }
+}
+
+TEST_F(RealGpu, OnePlanRunsOnTwoStreamsAtOnce) {
+  // More pages than a GPU has blocks at once, so that the two encoders compete for it.
+  const Shape shape{130, 256, 260};
+  const std::array arrays{field(1, shape), field(2, shape)};
+  const Plan plan = plan_for(Device::cuda, arrays[0], kOptions);
+  const std::array<Lane, 2> lanes{Lane(plan), Lane(plan)};
+  for (std::size_t i = 0; i < 2; ++i) lanes[i].input.write(arrays[i].bytes);
+  for (std::size_t i = 0; i < 100; ++i) lanes[i % 2].enqueue_round_trip();
+  for (std::size_t i = 0; i < 2; ++i)
+    lanes[i].expect_result_for(arrays[i], plan_for(Device::cpu, arrays[0], kOptions));
+}
+
+TEST_F(RealGpu, ThirtyTwoHostThreadsDoNotMeet) {
+  const Plan plan = plan_for(Device::cuda, field(0), kOptions);
+  const Plan cpu_plan = plan_for(Device::cpu, field(0), kOptions);
+  const auto work = [&](std::uint64_t seed) {
+    const Array array = field(seed);
+    const Coded expected = expect_round_trip_on(Device::cpu, array, kOptions);
+    const Lane lane(plan);
+    const Execution execution{Device::cuda, 0, seed % 2 == 0 ? lane.stream : nullptr};
+    lane.input.write(array.bytes);
+    for (int round = 0; round < 4; ++round) {
+      lane.enqueue_round_trip();
+      const Buffer frame = compress(round % 2 == 0 ? ArrayView{lane.input.data(), array.spec} : array.view(),
+                                    kOptions, execution);
+      EXPECT_TRUE(same_bytes(bytes_of(frame), expected.frame));
+      EXPECT_TRUE(same_bytes(bytes_of(decompress(frame, execution)), expected.decoded.bytes));
+    }
+    lane.expect_result_for(array, cpu_plan);
+  };
+  std::vector<std::jthread> threads;
+  for (std::uint64_t seed = 0; seed < 32; ++seed)
+    threads.emplace_back([&, seed] { EXPECT_NO_THROW(work(seed)); });
+}
+
+TEST_F(RealGpu, TenThousandCallsLeaveMemoryFlat) {
+  const Array array = field(1, {100, 130});
+  const Lane lane(plan_for(Device::cuda, array, kOptions));
+  const Execution execution{Device::cuda, 0, lane.stream};
+  const ArrayView view{lane.input.data(), array.spec};
+  Bytes on_host(array.bytes.size());
+  lane.input.write(array.bytes);
+  const auto call_ten_times = [&] {
+    const Buffer frame = compress(view, kOptions, execution);
+    decompress(frame, execution);
+    decompress(frame, on_host, execution);
+    Plan::for_frame(frame, execution);
+    for (int i = 0; i < 3; ++i) lane.enqueue_round_trip();
+  };
+  const auto used_bytes = [&] {
+    std::size_t free_bytes = 0;
+    std::size_t total_bytes = 0;
+    require(cudaDeviceSynchronize());
+    require(cudaMemGetInfo(&free_bytes, &total_bytes));
+    return std::pair(total_bytes - free_bytes, mallinfo2().uordblks);
+  };
+  for (int i = 0; i < 50; ++i) call_ten_times();
+  const auto [device_before, host_before] = used_bytes();
+  for (int i = 0; i < 1000; ++i) call_ten_times();
+  const auto [device_after, host_after] = used_bytes();
+  // The driver takes device memory in slabs of 2 MiB.
+  EXPECT_LE(device_after, device_before + (2 << 20));
+  EXPECT_LE(host_after, host_before + (1 << 20));
+  lane.expect_result_for(array, plan_for(Device::cpu, array, kOptions));
+}
+
+}  // namespace
+}  // namespace bitfold::test

@@ -1,0 +1,136 @@
+#include "support/forgery.hpp"
+
+#include <algorithm>
+
+#include "bitfold/bitfold.hpp"
+#include "format/headers.hpp"
+
+namespace bitfold::test {
+namespace {
+
+using Words = Forger::Words;
+
+Bytes bytes_from(const Words& words) {
+  const auto bytes = std::as_bytes(std::span(words));
+  return {bytes.begin(), bytes.end()};
+}
+
+std::uint64_t sum_terms(const Words& words, std::size_t begin, std::size_t end, std::uint32_t position) {
+  std::uint64_t sum = 0;
+  for (std::size_t i = begin; i < end; ++i) sum += check_term(words[i], position++);
+  return sum;
+}
+
+void put_check(Words& words, std::size_t at, std::uint64_t check) {
+  std::memcpy(&words[at], &check, sizeof check);
+}
+
+void seal_header(Words& words, std::size_t begin, std::size_t word_count, std::uint64_t seed) {
+  if (word_count < kCheckWords || begin + word_count > words.size()) return;
+  const std::size_t end = begin + word_count - kCheckWords;
+  put_check(words, end, seed + sum_terms(words, begin, end, 0));
+}
+
+std::uint32_t changed(std::uint32_t word, Random& random) {
+  const auto shift = static_cast<unsigned>(random.below(32));
+  switch (random.below(8)) {
+    case 0: return static_cast<std::uint32_t>(random.bits());
+    case 1: return word | ~0U << shift;
+    case 2: return word & low_ones(shift);
+    case 3: return word + (1U << shift / 8 * 8);
+    case 4: return word - (1U << shift / 8 * 8);
+    default: return word ^ 1U << shift;
+  }
+}
+
+TileEntry entry_at(const Words& words, std::size_t table, unsigned tile) {
+  return {words[table + tile / 2] >> tile % 2 * 16 & 0xFFFF};
+}
+
+}  // namespace
+
+Forger::Forger(const Bytes& frame) : words_(frame.size() / 4), segment_(frame_header_bytes(frame) / 4) {
+  std::memcpy(words_.data(), frame.data(), frame.size());
+  const FrameInfo info = inspect(frame);
+  type_ = info.spec.type;
+  index_ = segment_ + SegmentHeader::word_count_from(words_[segment_]);
+  const std::size_t first_page = index_ + info.index_bytes / 4;
+  page_edges_ = {first_page};
+  for (std::size_t entry = index_; entry < first_page; ++entry)
+    page_edges_.push_back(first_page + words_[entry]);
+}
+
+Bytes Forger::seal(Words words) const {
+  for (std::size_t page = 0; page + 1 < page_edges_.size(); ++page) seal_page(words, page);
+  seal_header(words, segment_, SegmentHeader::word_count_from(words[segment_]), check_seed(1, 0));
+  seal_header(words, 0, words[header_word::kVersion] >> 16, check_seed(0, 0));
+  return bytes_from(words);
+}
+
+void Forger::seal_page(Words& words, std::size_t page) const {
+  const std::size_t table = page_edges_[page] + kCheckWords;
+  const std::size_t end = page_edges_[page + 1];
+  std::size_t at =
+      is_uniform_page(static_cast<unsigned>(end - table), type_) ? end : table + entry_table_words(type_);
+  std::uint64_t check = check_seed(1, static_cast<std::uint32_t>(page + 1)) + sum_terms(words, table, at, 0);
+  for (unsigned tile = 0; tile < page_tiles(type_) && at < end; ++tile) {
+    const std::size_t record_end = std::min(end, at + entry_at(words, table, tile).word_count());
+    check += sum_terms(words, at, record_end, record_position(tile));
+    at = record_end;
+  }
+  put_check(words, page_edges_[page], check);
+}
+
+Bytes Forger::forge(Random& random) const {
+  Words words = words_;
+  for (std::uint64_t count = 1 + random.below(5) / 3; count > 0; --count) change(words, random);
+  return seal(words);
+}
+
+void Forger::change(Words& words, Random& random) const {
+  const auto change_one_of = [&](std::size_t begin, std::size_t end) {
+    if (begin >= end) return;
+    std::uint32_t& word = words[begin + random.below(end - begin)];
+    word = changed(word, random);
+  };
+  const std::size_t page = random.below(page_edges_.size() - 1);
+  const std::size_t table = page_edges_[page] + kCheckWords;
+  const std::size_t end = page_edges_[page + 1];
+  const std::uint64_t target = random.below(12);
+  if (target == 0) return change_one_of(header_word::kVersion, segment_ - kCheckWords);
+  if (target == 1) return change_one_of(header_word::kStep, header_word::kFill);
+  if (target == 2) return change_one_of(segment_, index_ - kCheckWords);
+  if (target == 3) return change_one_of(index_, page_edges_.front());
+  if (target == 4 || is_uniform_page(static_cast<unsigned>(end - table), type_))
+    return change_one_of(table, end);
+
+  std::vector<std::size_t> record_ends;
+  std::size_t at = table + entry_table_words(type_);
+  for (unsigned tile = 0; tile < page_tiles(type_); ++tile) {
+    const TileEntry entry = entry_at(words_, table, tile);
+    if (entry.bits != 0) record_ends.push_back(at += entry.word_count());
+  }
+  const std::size_t tile = random.below(record_ends.size());
+  std::uint32_t& entries = words[table + tile / 2];
+  if (target == 5) {
+    entries ^= static_cast<std::uint32_t>(1 + random.below(3)) << (TileEntry::kSizeBits + tile % 2 * 16);
+  } else if (target == 6) {
+    // Moves words from one record to its neighbour, which keeps the page's size.
+    entries += static_cast<std::uint32_t>(random.below(9) - 4) * 0xFFFF;
+  } else {
+    // The counts and widths of a record are at its end.
+    const std::size_t reach = std::size_t{1} << random.below(7);
+    change_one_of(record_ends[tile] - std::min(reach, record_ends[tile] - table), record_ends[tile]);
+  }
+}
+
+Bytes with_header_for(const ArraySpec& spec, const Bytes& frame) {
+  StoredHeader header = parse_frame_header(frame);
+  header.spec = spec;
+  Bytes forged = bytes_from(frame_header_words(header));
+  const auto segment = std::span(frame).subspan(frame_header_bytes(frame));
+  std::ranges::copy(segment, std::back_inserter(forged));
+  return forged;
+}
+
+}  // namespace bitfold::test

@@ -1,0 +1,37 @@
+// Frames that were changed on purpose and given valid checks again. For frames of one segment.
+#pragma once
+
+#include "support/arrays.hpp"
+
+namespace bitfold::test {
+
+class Forger {
+ public:
+  using Words = std::vector<std::uint32_t>;
+
+  explicit Forger(const Bytes& frame);
+
+  [[nodiscard]] const Words& words() const { return words_; }
+  /// The word at which the segment's header starts.
+  [[nodiscard]] std::size_t segment_start() const { return segment_; }
+
+  /// Makes a frame of a changed copy of `words()`, with every check repaired.
+  [[nodiscard]] Bytes seal(Words words) const;
+  /// With a few random changes to headers, index, tile entries or records.
+  [[nodiscard]] Bytes forge(Random& random) const;
+
+ private:
+  void change(Words& words, Random& random) const;
+  void seal_page(Words& words, std::size_t page) const;
+
+  Words words_;
+  Type type_;
+  std::size_t segment_;
+  std::size_t index_;
+  std::vector<std::size_t> page_edges_;
+};
+
+/// A legal header for `spec`, and then the segment of `frame`.
+Bytes with_header_for(const ArraySpec& spec, const Bytes& frame);
+
+}  // namespace bitfold::test

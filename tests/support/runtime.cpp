@@ -1,0 +1,77 @@
+#include "support/runtime.hpp"
+
+#include <algorithm>
+#include <cstdint>
+#include <stdexcept>
+#include <string>
+
+#if defined(BITFOLD_TEST_TOOLKIT) || defined(BITFOLD_TEST_EMULATOR)
+#include <cuda_runtime.h>
+#endif
+
+namespace bitfold::test {
+
+#if defined(BITFOLD_TEST_TOOLKIT) || defined(BITFOLD_TEST_EMULATOR)
+
+namespace {
+
+void require(cudaError_t error) {
+  if (error != cudaSuccess)
+    throw std::runtime_error(std::string("CUDA, in a test: ") + cudaGetErrorString(error));
+}
+
+}  // namespace
+
+std::shared_ptr<std::byte> allocate_for_gpu(Memory memory, std::size_t bytes) {
+  const bool is_pinned = memory == Memory::pinned;
+  bytes = std::max<std::size_t>(bytes, 1);
+  void* block = nullptr;
+  require(is_pinned ? cudaMallocHost(&block, bytes) : cudaMalloc(&block, bytes));
+  return {static_cast<std::byte*>(block), is_pinned ? cudaFreeHost : cudaFree};
+}
+
+std::shared_ptr<void> pin(void* pages, std::size_t bytes) {
+  if (cudaHostRegister(pages, bytes, cudaHostRegisterMapped) == cudaSuccess)
+    return {pages, cudaHostUnregister};
+  cudaGetLastError();
+  return nullptr;
+}
+
+void copy_with_gpu(void* to, const void* from, std::size_t bytes) {
+  if (bytes > 0) require(cudaMemcpyAsync(to, from, bytes, cudaMemcpyDefault, nullptr));
+  wait_for_gpu();
+}
+
+void wait_for_gpu() { require(cudaStreamSynchronize(nullptr)); }
+
+#else
+
+std::shared_ptr<std::byte> allocate_for_gpu(Memory /*memory*/, std::size_t /*bytes*/) {
+  throw std::logic_error("this build has no GPU memory");
+}
+std::shared_ptr<void> pin(void* /*pages*/, std::size_t /*bytes*/) { return nullptr; }
+void copy_with_gpu(void* /*to*/, const void* /*from*/, std::size_t /*bytes*/) {
+  throw std::logic_error("this build has no GPU memory");
+}
+void wait_for_gpu() {}
+
+#endif
+
+#ifdef BITFOLD_TEST_EMULATOR
+
+bool is_emulated() { return true; }
+
+std::shared_ptr<void> limit_gpu_memory(std::size_t bytes) {
+  static int token = 0;
+  emulator::limit_device_memory(bytes);
+  return {&token, [](void*) { emulator::limit_device_memory(SIZE_MAX); }};
+}
+
+#else
+
+bool is_emulated() { return false; }
+std::shared_ptr<void> limit_gpu_memory(std::size_t /*bytes*/) { return nullptr; }
+
+#endif
+
+}  // namespace bitfold::test
