@@ -28,4 +28,4 @@ if(BITFOLD_CUDA)
   endif()
 endif()
 
-add_test(NAME bench_runs COMMAND bitfold_bench --only "/small/|^size/" --repeats 1)
+add_test(NAME bench_runs COMMAND bitfold_bench --only "/small/|verifier|^size/" --repeats 1)

@@ -62,7 +62,7 @@ Field generate_field(const std::string& name) {
   const std::array<Shape, 4> shapes{Shape{262139}, {509, 521}, {61, 101, 103}, {5, 17, 61, 101}};
   Field field{{has(name, "_f64") ? Type::f64 : Type::f32}, {}};
   for (const Shape& shape : shapes) {
-    if (has(name, "_" + std::to_string(shape.size()) + "d")) field.spec.shape = shape;
+    if (has(name, std::string{'_', static_cast<char>('0' + shape.size()), 'd'})) field.spec.shape = shape;
   }
   field.values.assign(field.spec.value_count(), 1);
 

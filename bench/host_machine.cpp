@@ -3,6 +3,7 @@
 #include <bit>
 #include <chrono>
 #include <cstring>
+#include <fstream>
 #include <thread>
 
 #include "mirror.hpp"
@@ -22,6 +23,15 @@ auto with_type(Type type, Visit visit) {
 }
 
 }  // namespace
+
+std::string HostMachine::name() {
+  const std::string threads = std::to_string(std::thread::hardware_concurrency()) + " threads";
+  std::ifstream facts("/proc/cpuinfo");
+  for (std::string line; std::getline(facts, line);) {
+    if (line.starts_with("model name")) return line.substr(line.find(':') + 2) + ", " + threads;
+  }
+  return threads;
+}
 
 Buffer HostMachine::allocate(std::size_t size) const {
   static constexpr std::align_val_t kPage{4096};

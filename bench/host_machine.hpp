@@ -9,6 +9,8 @@ class HostMachine final : public Machine {
  public:
   explicit HostMachine(unsigned threads = 1) : threads_(threads) {}
 
+  static std::string name();
+
   [[nodiscard]] Execution execution() const override { return {.device = Device::cpu, .threads = threads_}; }
   [[nodiscard]] Buffer allocate(std::size_t size) const override;
   void copy(Bytes to, std::span<const std::byte> from) const override;

@@ -3,6 +3,7 @@
 #include <cstdlib>
 #include <iostream>
 
+#include "host_machine.hpp"
 #include "suites/suites.hpp"
 
 namespace bitfold::bench {
@@ -54,6 +55,7 @@ int run(int argc, char** argv) {
   report.note("bitfold", std::string(version()));
   report.note("fields", settings.fields.empty() ? "generated" : settings.fields.string());
   report.note("repeats", std::to_string(settings.repeats));
+  report.note("cpu", HostMachine::name());
   run_gpu_suite_if_possible(settings, report);
   run_cpu_suite(settings, report);
   run_size_suite(settings, report);

@@ -9,7 +9,7 @@
 namespace bitfold::bench {
 namespace {
 
-/// Past the last cache of any CPU that one thread can reach.
+/// Larger than the last-level cache that a thread can use.
 constexpr std::uint64_t kLargeBytes = 512 * kMiB;
 
 void save(const Sample& sample, const std::filesystem::path& path) {
@@ -104,6 +104,7 @@ void run_cpu_suite(const Settings& settings, Report& report) {
   run_one_core(settings, report);
   run_more_cores(settings, report);
   run_small_arrays(settings, report);
+  report.run("cpu/verifier", [&] { return verifier_figures(settings, HostMachine()); });
 }
 
 }  // namespace bitfold::bench

@@ -86,6 +86,7 @@ void run_gpu_suite(const Settings& settings, Report& report) {
     const Input input{.field = kUsualField, .array_bytes = kMiB};
     return latency_figures(measure_input(settings, GpuMachine(Start::idle), input, with_simple_calls));
   });
+  report.run("gpu/verifier", [&] { return verifier_figures(settings, GpuMachine()); });
   report.run("gpu/workspace/1GiB", [&] { return workspace(settings); });
 }
 

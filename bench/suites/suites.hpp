@@ -54,4 +54,13 @@ inline Measurement measure_input(const Settings& settings, const Machine& machin
 /// The field of the cases that vary something other than the data.
 inline constexpr const char* kUsualField = "turb_vorticity_3d";
 
+/// Shows that verification can fail, by holding a result to a tighter bound than was asked for.
+inline Figures verifier_figures(const Settings& settings, const Machine& machine) {
+  Sample sample = Sample::of(machine, settings.fields, {.field = kUsualField, .array_bytes = kMiB});
+  sample.promise.value *= 0.9;
+  const Measurement result = measure_peer(machine, sample, *with_plan(machine, sample), 1);
+  if (result.broken_promises == 0) throw std::runtime_error("no value lies outside 0.9 times the bound");
+  return {{"values outside 0.9x bound", double(result.broken_promises)}};
+}
+
 }  // namespace bitfold::bench
