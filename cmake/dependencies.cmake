@@ -18,11 +18,14 @@ find_package(Threads REQUIRED)
 
 find_package(hwy 1.0.3 CONFIG QUIET)
 if(NOT TARGET hwy::hwy)
-  # It installs itself beside bitfold, where the package's configuration finds it.
   bitfold_fetch(hwy https://github.com/google/highway/archive/refs/tags/1.0.3.tar.gz
     566fc77315878473d9a6bd815f7de78c73734acdcb745c3dde8579560ac5440e
     HWY_ENABLE_CONTRIB HWY_ENABLE_EXAMPLES HWY_ENABLE_TESTS)
   add_library(hwy::hwy ALIAS hwy)
+  # This release has no CMake package, so bitfold's exports it, and that may name no path of the build.
+  set_target_properties(hwy PROPERTIES INTERFACE_INCLUDE_DIRECTORIES $<BUILD_INTERFACE:${hwy_SOURCE_DIR}>)
+  # Build and install nothing else of it.
+  set_property(DIRECTORY ${hwy_SOURCE_DIR} PROPERTY EXCLUDE_FROM_ALL ON)
 endif()
 
 if(BITFOLD_CLI)
