@@ -35,6 +35,8 @@ CTEST := ctest --test-dir $(BUILD) --output-on-failure --no-tests=error --parall
 PYTEST := BITFOLD_CLI=$(abspath $(BUILD))/bitfold $(VENV)/bin/pytest
 SOURCE_FILES := git ls-files -z --cached --others --exclude-standard '*.[ch]' '*.[ch]pp' '*.cu' '*.cuh'
 
+SHELL := bash
+.SHELLFLAGS := -o pipefail -c
 .NOTPARALLEL:
 .PHONY: all demo install test test-gpu test-full bench lint format clean
 .PHONY: build-packages configure-everything build-everything

@@ -25,7 +25,7 @@ auto with_type(Type type, Visit visit) {
 }  // namespace
 
 std::string HostMachine::name() {
-  const std::string threads = std::to_string(std::thread::hardware_concurrency()) + " threads";
+  std::string threads = std::to_string(std::thread::hardware_concurrency()) + " threads";
   std::ifstream facts("/proc/cpuinfo");
   for (std::string line; std::getline(facts, line);) {
     if (line.starts_with("model name")) return line.substr(line.find(':') + 2) + ", " + threads;
