@@ -144,7 +144,7 @@ struct FrameHeader {
   unsigned format_version = 0;
   ArraySpec spec;
   Bound bound{};  ///< Never a range bound: that is stored as the absolute bound that it resolved to.
-  std::optional<double> fill_value{};
+  std::optional<double> fill_value{};  ///< As it was given, before rounding to the type.
 };
 
 /// The header, and where the bytes go: header_bytes + index_bytes + page_bytes == frame_bytes.

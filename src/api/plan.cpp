@@ -69,6 +69,9 @@ void check(const Outcome& outcome) {
                                       std::to_string(outcome.frame_bytes) + " bytes");
     case Status::plan_mismatch:
       throw Error(outcome.status, "the frame's type, shape or pipelines are not those of the plan");
+    case Status::not_a_frame: throw Error(outcome.status, "not a bitfold frame: it does not start as one");
+    case Status::unsupported:
+      throw Error(outcome.status, "the frame is not of format version " + std::to_string(kFormatVersion));
     case Status::invalid_argument: throw Error(outcome.status, "the array is not aligned to its type");
     default: throw_damaged("it is cut short, or part of it fails its check");
   }

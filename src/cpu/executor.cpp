@@ -66,7 +66,7 @@ std::vector<Precision> precisions_of(const Work& work, Items<CompressItem> items
   for (const ArrayJob& array : work.arrays) {
     const void* values = items[static_cast<std::uint32_t>(precisions.size())].array;
     precisions.push_back(array.precision);
-    if (array.range_fraction == 0) continue;
+    if (array.range_fraction == 0 || !is_aligned(values, array.type)) continue;
     const Scan scan{values, array.value_count, array.ignored_word, array.type};
     const Extremes found = find_extremes({&scan, 1}, threads).front();
     const DefaultFloatEnvironment environment;
@@ -97,9 +97,9 @@ class Placer {
     end_ += bytes;
     if (job.is_last() && run.first + run.count == job.page_count) {
       const std::uint64_t total = end_ + job.directory_bytes();
-      const bool fits = total <= item.capacity_bytes;
-      outcome = {total, fits ? Status::ok : Status::buffer_too_small};
-      if (fits)
+      
+      outcome = outcome_of(item, job.type, total);
+      if (outcome.status == Status::ok)
         std::memcpy(static_cast<std::byte*>(item.frame) + end_, segment_starts_.data() + 1,
                     job.directory_bytes());
     }
@@ -157,7 +157,7 @@ void decode(const Work& work, Items<DecompressItem> items, Outcome* outcomes, un
     const SegmentJob& job = *run.job;
     const DecompressItem& item = items[job.array];
     const Stretch frame = frame_of(item);
-    Status status = check_headers(frame, job, work.header_words.data() + work.arrays[job.array].first_word);
+    Status status = check_item(item, job, work.header_words.data() + work.arrays[job.array].first_word);
     if (status == Status::ok &&
         !decode_pages(run, find_segment(frame, job), step_of(frame, job, work.arrays.data()),
                       static_cast<std::byte*>(item.array) + job.first_byte)) {

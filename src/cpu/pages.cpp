@@ -32,7 +32,9 @@ HWY_NOINLINE HWY_FLATTEN TileEntry encode_one(SimdTile<Word>& tile, const Tiling
                                               std::uint32_t number, const Program& program,
                                               const std::byte* values, std::uint32_t* out) {
   const std::byte* first = values + aim(tile, tiling, number);
-  return encode_tile<BuiltinStages>(tile, program, first, tiling.strides, out, 0);
+  const auto load = [&] { tile.load(first, tiling.strides); };
+  load();
+  return encode_tile<BuiltinStages>(tile, program, out, 0, load);
 }
 
 template <class Word>
@@ -116,7 +118,7 @@ auto with_tile(Type type, const Precision& precision, F f) {
   const auto run = [&]<class Word>(Word) {
     SimdTile<Word> tile;
     tile.type = type;
-    tile.precision = precision;
+    tile.precision = &precision;
     return f(tile);
   };
   return has_wide_words(type) ? run(std::uint64_t{}) : run(std::uint32_t{});

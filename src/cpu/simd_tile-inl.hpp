@@ -41,8 +41,11 @@ class SimdTile : public TileState<Word, HostWarp> {
     });
   }
 
+  void load_raw(const std::uint32_t* in) { load(in, this->raw_strides()); }
+  void store_raw(std::uint32_t* out) { store(out, this->raw_strides()); }
+
   HWY_NOINLINE void store(void* first, Xyz strides) {
-    with_storage<Word>(this->type, [&]<class Element>(Element) HWY_ATTR {
+    with_unsigned_storage<Word>(this->type, [&]<class Element>(Element) HWY_ATTR {
       for_each_word<sizeof(Element), true>(static_cast<std::byte*>(first), strides,
                                            [](Word word, std::byte* at) {
                                              const auto element = static_cast<Element>(word);
@@ -66,12 +69,28 @@ class SimdTile : public TileState<Word, HostWarp> {
   }
 
   template <class Predicate>
-  [[nodiscard]] HWY_NOINLINE Mask where(Predicate predicate) const {
+  [[nodiscard]] HWY_NOINLINE bool all(Predicate predicate) const {
+    Word failures = 0;
+    for (const Word word : words_) failures |= predicate(word) ? 0 : ~Word{0};
+    return failures == 0;
+  }
+
+  template <class F, class Predicate>
+  Mask map_unless(F f, Predicate predicate) {
+    return where([f, predicate](Word& word) {
+      const bool is_kept = predicate(word);
+      const Word mapped = f(word);
+      word = is_kept ? word : mapped;
+      return is_kept;
+    });
+  }
+
+  template <class Predicate>
+  HWY_NOINLINE HWY_FLATTEN Mask where(Predicate predicate) {
     std::array<Word, kLanes> rows{};
     for (unsigned row = kRows; row-- > 0;) {
-      const Word* words = words_ + std::size_t{row} * kLanes;
-      for (unsigned lane = 0; lane < kLanes; ++lane)
-        rows[lane] = 2 * rows[lane] + (predicate(words[lane]) ? 1 : 0);
+      Word* words = words_ + std::size_t{row} * kLanes;
+      for (unsigned lane = 0; lane < kLanes; ++lane) rows[lane] = 2 * rows[lane] + (predicate(words[lane]) ? 1 : 0);
     }
     return HostWarp::lanes([&](unsigned lane) { return static_cast<std::uint32_t>(rows[lane]); });
   }
@@ -117,11 +136,8 @@ class SimdTile : public TileState<Word, HostWarp> {
   }
 
   void unlist(const Mask& mask, const Mask& /*start*/, unsigned count) {
-    if (const std::uint32_t* in = record.pop(count * kWordSize)) {
-      for_each_listed(mask, in, [](Word& word, const std::uint32_t* at) {
-        word = Record<HostWarp>::load_word<Word>(at);
-      });
-    }
+    for_each_listed(mask, record.pop(count * kWordSize),
+                    [](Word& word, const std::uint32_t* at) { word = Record<HostWarp>::load_word<Word>(at); });
   }
 
   Word exchange_first(Word value) { return std::exchange(words_[0], value); }

@@ -20,6 +20,8 @@ struct DevicePass {
   const std::uint32_t* header_words = nullptr;
 };
 
+inline constexpr unsigned kBundlePages = 32;
+
 struct EncodeArguments {
   DevicePass pass;
   Items<CompressItem> items;
@@ -28,15 +30,18 @@ struct EncodeArguments {
   // The workspace, all zero at the launch:
   std::uint32_t* next_ticket;
   std::uint32_t* page_words;      ///< One for each page.
+  std::uint32_t* bundle_words;  ///< One for each `kBundlePages`.
   std::uint64_t* segment_starts;  ///< One for each segment.
 };
 
-/// Takes one block for each page, after `header_blocks` with one thread for each segment.
+/// Takes one block for each `pages_per_block`, after `header_blocks` with one thread for each segment.
 struct DecodeArguments {
   DevicePass pass;
   Items<DecompressItem> items;
   Outcome* outcomes;  ///< All zero at the launch.
   std::uint32_t header_blocks;
+  std::uint32_t pages_per_block;  ///< At most one for each of its warps.
+  std::uint32_t ahead; bool always_sync;
 };
 
 /// The fastest kernels that can run every segment of a pass.

@@ -1,5 +1,7 @@
 #include "cuda/runner.hpp"
 
+#include <algorithm>
+
 namespace bitfold::cuda {
 namespace {
 
@@ -35,10 +37,15 @@ void DeviceRunner::load_pass(const Pass& pass, Tables& tables) {
   const Kernel<DecodeArguments> decoder = decode_kernel(pass);
   encoder.prepare();
   decoder.prepare();
+  // More pages to a block save work, but the last blocks must be short beside the whole run.
+  std::uint32_t decoder_pages =
+      std::clamp(pass.page_count / (4 * decoder.resident_blocks(device_)), 1U, decoder.block_threads / kLanes);
+  if (getenv("PPB")) decoder_pages = std::min<unsigned>(decoder_pages, atoi(getenv("PPB")));
   passes_.push_back(
       {tables.add(pass.segments), tables.add(first_pages), static_cast<std::uint32_t>(first_pages.size()),
        pass.page_count, encoder, decoder, lesser(encoder.resident_blocks(device_), pass.page_count),
-       reserve_space(sizeof(std::uint32_t)), reserve_space(sizeof(std::uint32_t) * pass.page_count),
+       decoder_pages, reserve_space(sizeof(std::uint32_t)), reserve_space(sizeof(std::uint32_t) * pass.page_count),
+reserve_space(sizeof(std::uint32_t) * divide_up(pass.page_count, kBundlePages)),
        reserve_space(sizeof(std::uint64_t) * first_pages.size())});
 }
 
@@ -83,7 +90,7 @@ void DeviceRunner::compress(Items<CompressItem> items, Outcome* outcomes, void* 
     pass.encoder.launch(
         pass.encoder_blocks, stream,
         {on_device(pass), items, outcomes, resolved, space<std::uint32_t>(workspace, pass.ticket_space_at),
-         space<std::uint32_t>(workspace, pass.sizes_space_at),
+         space<std::uint32_t>(workspace, pass.sizes_space_at), space<std::uint32_t>(workspace, pass.bundles_space_at),
          space<std::uint64_t>(workspace, pass.starts_space_at)});
   }
 }
@@ -93,8 +100,8 @@ void DeviceRunner::decompress(Items<DecompressItem> items, Outcome* outcomes, St
   check(cudaMemsetAsync(outcomes, 0, sizeof(Outcome) * array_count_, stream));
   for (const LoadedPass& pass : passes_) {
     const std::uint32_t header_blocks = divide_up(pass.segment_count, pass.decoder.block_threads);
-    pass.decoder.launch(header_blocks + pass.page_count, stream,
-                        {on_device(pass), items, outcomes, header_blocks});
+    pass.decoder.launch(header_blocks + divide_up(pass.page_count, pass.decoder_pages), stream,
+                        {on_device(pass), items, outcomes, header_blocks, pass.decoder_pages, getenv("AH") ? unsigned(atoi(getenv("AH"))) << 10 : 1<<20, !!getenv("SY")});
   }
 }
 

@@ -26,8 +26,10 @@ class DeviceRunner final : public Runner {
     Kernel<EncodeArguments> encoder;
     Kernel<DecodeArguments> decoder;
     unsigned encoder_blocks;
+    std::uint32_t decoder_pages;
     std::size_t ticket_space_at;
     std::size_t sizes_space_at;
+    std::size_t bundles_space_at;
     std::size_t starts_space_at;
   };
 

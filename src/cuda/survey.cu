@@ -15,11 +15,12 @@ __global__ void __launch_bounds__(kSamplesPerBlock* kLanes) measure_trials(const
   if (sample >= trial.sample_count || has_wide_words(trial.type) != (sizeof(Word) == 8)) return;
   WarpTile<Word> tile;
   tile.type = trial.type;
-  tile.precision = trial.precision;
+  tile.precision = &trial.precision;
   const std::byte* first =
       static_cast<const std::byte*>(trial.values) + aim(tile, trial.tiling, trial.sampled_tile(sample));
-  const TileEntry entry = encode_tile<BuiltinStages>(tile, trial.program, first, trial.tiling.strides,
-                                                     shared_memory<SampleRecords<Word>>()[warp_number()], 0);
+  const auto load = [&] { tile.load(first, trial.tiling.strides); };
+  load();
+  const TileEntry entry = encode_tile<BuiltinStages>(tile, trial.program, shared_memory<SampleRecords<Word>>()[warp_number()], 0, load);
   Warp::once([&] { atomicAdd(arguments.costs + number, Trial::cost(entry, tile.extent)); });
 }
 

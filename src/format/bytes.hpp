@@ -11,23 +11,25 @@ BITFOLD_FN bool is_word_aligned(const void* address) {
   return reinterpret_cast<std::uintptr_t>(address) % 4 == 0;
 }
 
+// On a GPU, frames are in global memory. Intrinsics keep the compiler from merging the two ways to get there.
 BITFOLD_FN std::uint32_t load_u32(const std::byte* at) {
+  std::uint32_t word = 0;
 #ifdef __CUDA_ARCH__
-  if (is_word_aligned(at)) return *reinterpret_cast<const std::uint32_t*>(at);
-#endif
-  std::uint32_t word;
+  if (is_word_aligned(at)) return __ldg(reinterpret_cast<const std::uint32_t*>(at));
+  for (unsigned i = 0; i < 4; ++i) word |= std::uint32_t{__ldg(reinterpret_cast<const std::uint8_t*>(at) + i)} << 8 * i;
+#else
   std::memcpy(&word, at, sizeof word);
+#endif
   return word;
 }
 
 BITFOLD_FN void store_u32(std::byte* at, std::uint32_t word) {
 #ifdef __CUDA_ARCH__
-  if (is_word_aligned(at)) {
-    *reinterpret_cast<std::uint32_t*>(at) = word;
-    return;
-  }
-#endif
+  if (is_word_aligned(at)) return __stwb(reinterpret_cast<std::uint32_t*>(at), word);
+  for (unsigned i = 0; i < 4; ++i) __stwb(reinterpret_cast<std::uint8_t*>(at) + i, static_cast<std::uint8_t>(word >> 8 * i));
+#else
   std::memcpy(at, &word, sizeof word);
+#endif
 }
 
 BITFOLD_FN std::uint64_t load_u64(const std::byte* at) {
@@ -40,8 +42,8 @@ BITFOLD_FN void store_u64(std::byte* at, std::uint64_t value) {
 }
 
 // A check is a seed plus the sum of each word times the key of its position, modulo 2^64. Lanes can add
-// their shares in any order. Keys are odd, so a change within one word always changes the check; they are
-// scrambled, so changes to several words cancel only by chance.
+// their shares in any order. Keys are odd, so a change within one word always changes the check. They are
+// no polynomial in the position, so changes to several words cancel only by chance.
 inline constexpr unsigned kCheckWords = 2;
 
 BITFOLD_FN std::uint64_t check_term(std::uint32_t word, std::uint32_t position) {

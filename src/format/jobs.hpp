@@ -17,7 +17,15 @@ struct ArrayJob {
   Type type = Type::u8;
 };
 
-struct SegmentJob {
+/// What it takes to code any one tile of a segment.
+struct Coding {
+  TileShape shape;
+  Strides strides;
+  Program program;
+  Type type = Type::u8;
+};
+
+struct SegmentJob : Coding {
   Tiling tiling;
   std::uint64_t first_byte = 0;  ///< In its array.
   std::uint32_t first_page = 0;  ///< In its pass.
@@ -28,10 +36,9 @@ struct SegmentJob {
   std::uint32_t position = 0;           ///< Among its array's segments in this run,
   std::uint32_t directory_entries = 0;  ///< and how many of those follow the first.
   std::uint32_t frame_header_words = 0;
-  Type type = Type::u8;
-  Program program;
   SegmentHeader header;
 
+  [[nodiscard]] BITFOLD_FN const Coding& coding() const { return *this; }
   [[nodiscard]] BITFOLD_FN bool is_last() const { return position == directory_entries; }
   [[nodiscard]] BITFOLD_FN std::uint32_t prefix_words() const { return header.word_count + page_count; }
   [[nodiscard]] BITFOLD_FN std::uint64_t directory_bytes() const {
@@ -98,7 +105,10 @@ BITFOLD_FN std::uint64_t step_of(Stretch frame, const SegmentJob& job, const Arr
 /// Whether the frame's header is whole and describes the array that `planned` does. Bounds may differ.
 BITFOLD_FN Status check_frame_header(Stretch frame, const std::uint32_t* planned, unsigned word_count) {
   if (frame.size < kFramePrefixBytes) return Status::damaged;
-  const unsigned stored_words = load_u32(frame.data + std::size_t{4} * header_word::kVersion) >> 16;
+  const std::uint32_t version = load_u32(frame.data + std::size_t{4} * header_word::kVersion);
+  if (load_u32(frame.data) != planned[header_word::kMagic]) return Status::not_a_frame;
+  if ((version & 0xFFFF) != kFormatVersion) return Status::unsupported;
+  const unsigned stored_words = version >> 16;
   if (stored_words < header_word::kShape + kCheckWords ||
       stored_words > lesser<std::uint64_t>(frame.size, kMaxFrameHeaderBytes) / 4 ||
       !ends_in_check(frame.data, stored_words, check_seed(0, 0))) {

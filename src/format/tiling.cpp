@@ -22,11 +22,12 @@ std::optional<Tiling> Tiling::of(const Segment& segment, const TileLayout& layou
   const auto y_begin = x_begin - layout.y_axes;
   Xyz& extent = tiling.extent;
   extent = {fold(x_begin, segment.shape.end()), fold(y_begin, x_begin), fold(segment.shape.begin(), y_begin)};
-  tiling.strides = {1, extent.x, extent.x * extent.y};
+  Xyz strides{1, extent.x, extent.x * extent.y};
   if (layout.transposed) {
     std::swap(extent.x, extent.y);
-    std::swap(tiling.strides.x, tiling.strides.y);
+    std::swap(strides.x, strides.y);
   }
+  tiling.strides = {strides, shape};
   const Xyz sides = shape.sides();
   const Xyz tiles{divide_up(extent.x, sides.x), divide_up(extent.y, sides.y), divide_up(extent.z, sides.z)};
   tiling.tile_count = tiles.volume();

@@ -44,7 +44,7 @@ struct TileBox {
 struct Tiling {
   TileShape shape;
   Xyz extent;
-  Xyz strides;
+  Strides strides;
   std::uint32_t tile_count = 0;
   bool transposed = false;
   Divisor fast_tiles;

@@ -31,6 +31,15 @@ BITFOLD_FN Stretch frame_of(const DecompressItem& item) {
   return {data, is_whole ? item.written->frame_bytes : 0};
 }
 
+BITFOLD_FN Outcome outcome_of(const CompressItem& item, Type type, std::uint64_t frame_bytes) {
+  if (!is_aligned(item.array, type)) return {0, Status::invalid_argument};
+  return {frame_bytes, frame_bytes <= item.capacity_bytes ? Status::ok : Status::buffer_too_small};
+}
+
+BITFOLD_FN Status check_item(const DecompressItem& item, const SegmentJob& job, const std::uint32_t* planned_frame_header) {
+  return is_aligned(item.array, job.type) ? check_headers(frame_of(item), job, planned_frame_header) : Status::invalid_argument;
+}
+
 /// Work that is ready to run any number of times. plan.hpp has the contract.
 class Runner {
  public:

@@ -31,7 +31,7 @@ struct Token {
   std::string_view text;
   std::size_t column;
 
-  [[nodiscard]] std::string quoted() const { return "'" + std::string(text) + "'"; }
+  [[nodiscard]] std::string quoted() const { return std::string("'").append(text).append("'"); }
 
   template <class Number>
   [[nodiscard]] Number number() const {

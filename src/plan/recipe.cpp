@@ -17,7 +17,6 @@ std::uint64_t nearest_word(double value, Type type) {
 }
 
 void prepare(Recipe& recipe) {
-  const DefaultFloatEnvironment environment;
   const Type type = recipe.spec().type;
   if (!is_float(type)) return;
   const std::optional<double> fill = recipe.header.fill_value;
@@ -55,6 +54,7 @@ Bound one_bound(const Options& options, const PipelineRequest& request) {
 }  // namespace
 
 Recipe Recipe::of(const ArraySpec& spec, const Options& options) {
+  const DefaultFloatEnvironment environment;
   static_cast<void>(spec.value_count());
   Recipe recipe;
   recipe.request = parse_pipeline(options.pipeline);
@@ -73,6 +73,7 @@ Recipe Recipe::of(const ArraySpec& spec, const Options& options) {
 }
 
 Recipe Recipe::of(const StoredHeader& header) {
+  const DefaultFloatEnvironment environment;
   Recipe recipe;
   recipe.header = header;
   prepare(recipe);

@@ -52,8 +52,7 @@ SegmentJob& Work::add_segment(const Segment& segment, const Choice& choice) {
   job.page_count = static_cast<std::uint32_t>(page_count(job.tiling.tile_count, segment.type));
   job.array = static_cast<std::uint32_t>(arrays.size() - 1);
   job.number = segment.number;
-  job.type = segment.type;
-  job.program = choice.program;
+  static_cast<Coding&>(job) = {job.tiling.shape, job.tiling.strides, choice.program, segment.type};
   job.header = SegmentHeader::of(choice, segment.number);
   pass.page_count += job.page_count;
   return job;

@@ -81,6 +81,16 @@ T __shfl_up_sync(unsigned mask, T mine, unsigned distance) {
   return __shfl_sync(mask, mine, lane >= distance ? lane - distance : lane);
 }
 
+template <class T>
+T __ldg(const T* at) {
+  return *at;
+}
+
+template <class T>
+void __stcs(T* at, T value) {
+  *at = value;
+}
+
 // Fibers yield only where they wait, so plain arithmetic is atomic.
 inline unsigned atomicAdd(unsigned* word, unsigned value) { return (*word += value) - value; }
 inline void atomicOr(unsigned* word, unsigned bits) { *word |= bits; }
@@ -160,3 +170,4 @@ inline cudaError_t cudaStreamCreateWithFlags(cudaStream_t*, unsigned) { return c
 inline cudaError_t cudaStreamDestroy(cudaStream_t) { return cudaSuccess; }
 inline cudaError_t cudaStreamSynchronize(cudaStream_t) { return cudaSuccess; }
 // NOLINTEND(bugprone-reserved-identifier,readability-identifier-naming)
+

@@ -8,6 +8,9 @@
 
 #define BITFOLD_DEVICE __device__ __forceinline__
 
+#ifndef BF_ST
+#define BF_ST __stcs
+#endif
 namespace bitfold::cuda {
 
 /// The 32 threads of a warp, which must all make each call together. engine/tile.hpp lists the operations.
@@ -88,6 +91,62 @@ struct Warp {
 
 BITFOLD_DEVICE void sync_block() { __syncthreads(); }
 
+/// A barrier in shared memory at which some warps arrive and go on, and others wait. What a warp wrote
+/// before it arrived is visible after the wait. It can be used again and again, but no waiter may fall more
+/// than one use behind.
+class Signal {
+ public:
+  /// By one thread, before a `sync_block`.
+  BITFOLD_DEVICE void prepare(unsigned warp_count) {
+#ifdef __CUDA_ARCH__
+    asm volatile("mbarrier.init.shared.b64 [%0], %1;" ::"r"(address()), "r"(warp_count) : "memory");
+#else
+    state_ = std::uint64_t{warp_count} << 32;
+#endif
+  }
+
+  BITFOLD_DEVICE void arrive() {
+    Warp::sync();
+#ifdef __CUDA_ARCH__
+    Warp::once([&] { asm volatile("{.reg .b64 t; mbarrier.arrive.shared.b64 t, [%0];}" ::"r"(address()) : "memory"); });
+#else
+    Warp::once([&] { ++state_; });
+#endif
+  }
+
+  /// Whether all have arrived for this use, counted from 0.
+  [[nodiscard]] BITFOLD_DEVICE bool is_complete(unsigned use) const { return Warp::vote(!test<false>(use)) == 0; }
+
+  BITFOLD_DEVICE void wait(unsigned use) const {
+    while (!test<true>(use)) continue;
+    Warp::sync();
+  }
+
+ private:
+  template <bool MaySleep>
+  BITFOLD_DEVICE bool test(unsigned use) const {
+    unsigned is_done = 0;
+#ifdef __CUDA_ARCH__
+    if constexpr (MaySleep && __CUDA_ARCH__ >= 900) {
+      asm volatile("{.reg .pred p; mbarrier.try_wait.parity.shared.b64 p, [%1], %2; selp.u32 %0, 1, 0, p;}"
+                   : "=r"(is_done) : "r"(address()), "r"(use % 2) : "memory");
+    } else {
+      asm volatile("{.reg .pred p; mbarrier.test_wait.parity.shared.b64 p, [%1], %2; selp.u32 %0, 1, 0, p;}"
+                   : "=r"(is_done) : "r"(address()), "r"(use % 2) : "memory");
+    }
+#else
+    is_done = (static_cast<std::uint32_t>(state_) / (state_ >> 32) + use) % 2;
+    if (MaySleep && is_done == 0) __nanosleep(0);
+#endif
+    return is_done != 0;
+  }
+
+#ifdef __CUDA_ARCH__
+  BITFOLD_DEVICE unsigned address() const { return static_cast<unsigned>(__cvta_generic_to_shared(&state_)); }
+#endif
+  std::uint64_t state_;
+};
+
 /// The block's dynamic shared memory, aligned to 16 bytes.
 template <class T>
 BITFOLD_DEVICE T& shared_memory() {
@@ -98,6 +157,49 @@ BITFOLD_DEVICE T& shared_memory() {
   return *static_cast<T*>(host_shared_memory());
 #endif
 }
+
+/// Tells the compiler what it cannot see of a pointer that was itself loaded from memory.
+template <class T>
+BITFOLD_DEVICE T* in_global(T* pointer) {
+#ifdef __CUDA_ARCH__
+  __builtin_assume(__isGlobal(pointer));
+#endif
+  return pointer;
+}
+
+/// Hides a value from the compiler, which would turn a multiply-add by 0 or 1 into a select and an add.
+BITFOLD_DEVICE std::uint32_t opaque(std::uint32_t value) {
+#ifdef __CUDA_ARCH__
+  asm("" : "+r"(value));
+#endif
+  return value;
+}
+
+/// A place in an array in global memory, whose values are touched once and so are first to leave the cache.
+template <class T>
+struct GlobalCursor {
+  T* at;
+
+  /// In one instruction. Left to itself, the compiler keeps a second sum and takes four.
+  BITFOLD_DEVICE void advance(int count) {
+#ifdef __CUDA_ARCH__
+    asm("mad.wide.s32 %0, %1, %2, %0;" : "+l"(at) : "r"(count), "n"(sizeof(T)));
+#else
+    at += count;
+#endif
+  }
+  BITFOLD_DEVICE std::remove_const_t<T> read() const { return __ldg(at); }
+  BITFOLD_DEVICE void write(T value) const { BF_ST(at, value); }
+};
+
+template <class T>
+struct SharedCursor {
+  T* at;
+
+  BITFOLD_DEVICE void advance(int count) { at += count; }
+  BITFOLD_DEVICE std::remove_const_t<T> read() const { return *at; }
+  BITFOLD_DEVICE void write(T value) const { *at = value; }
+};
 
 /// Starts a copy from global to shared memory that bypasses registers. `wait_for_copies` ends it.
 BITFOLD_DEVICE void start_copy(std::uint32_t* shared, const std::uint32_t* global) {
@@ -129,14 +231,17 @@ BITFOLD_DEVICE void publish(T* slot, T nonzero) {
   *static_cast<volatile T*>(slot) = nonzero;
 }
 
+/// 0 if nothing is published yet.
+template <class T>
+BITFOLD_DEVICE T peek(const T* slot) {
+  return *static_cast<const volatile T*>(in_global(slot));
+}
+
 template <class T>
 BITFOLD_DEVICE T await(const T* slot) {
-  T value = *static_cast<const volatile T*>(slot);
-  while (value == 0) {
-    __nanosleep(20);
-    value = *static_cast<const volatile T*>(slot);
+  for (;; __nanosleep(20)) {
+    if (const T value = peek(slot)) return value;
   }
-  return value;
 }
 
 }  // namespace bitfold::cuda

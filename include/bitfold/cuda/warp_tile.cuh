@@ -15,9 +15,8 @@ namespace bitfold::cuda {
 template <class Word>
 class WarpTile : public TileState<Word, Warp> {
   using State = TileState<Word, Warp>;
-  /// A lane's 32 words take 36 in shared memory, which keeps both arrangements free of bank conflicts.
-  static constexpr unsigned kLanePitch = 36;
-  static constexpr unsigned kScratchWords = kLanes * kLanePitch;
+  static constexpr unsigned kRowPitch = 36;
+  static constexpr unsigned kScratchWords = (kRows - 1) * kRowPitch + kLanes;
 
  public:
   using Mask = typename State::Mask;
@@ -26,42 +25,17 @@ class WarpTile : public TileState<Word, Warp> {
   using State::shape;
 
   /// The size of the record's buffer, which must be shared memory aligned to 16 bytes. Its end doubles as
-  /// room to rearrange in; the 40 words before that hold what most tiles have pushed by then.
+  /// room to rearrange in; the 20 words before that hold what most tiles have pushed by then.
   static constexpr unsigned kBufferWords =
-      greater<unsigned>(kScratchWords + 40, kTileValues * sizeof(Word) / 4 + kRecordSlackWords);
+      greater<unsigned>(kScratchWords + 20, kTileValues * sizeof(Word) / 4 + kRecordSlackWords);
 
-  BITFOLD_DEVICE void load(const void* first, Xyz strides) {
-    by_groups_ = false;
-    with_storage<Word>(this->type, [&](auto element) {
-      const auto* source = static_cast<const decltype(element)*>(first);
-      if (this->is_whole()) {
-        for_each_row(source, strides, [&](unsigned row, auto* at) { words_[row] = static_cast<Word>(*at); });
-      } else {
-        const auto padding = static_cast<Word>(*source);
-        const std::uint32_t inside = this->inside().mine;
-        for_each_row(source, strides, [&](unsigned row, auto* at) {
-          words_[row] = has_row(inside, row) ? static_cast<Word>(*at) : padding;
-        });
-      }
-    });
-  }
+  BITFOLD_DEVICE void load(const void* first, const Strides& strides) { read_rows<GlobalCursor>(first, strides); }
+  BITFOLD_DEVICE void store(void* first, const Strides& strides) { write_rows<GlobalCursor>(first, strides); }
+  BITFOLD_DEVICE void load_raw(const std::uint32_t* in) { read_rows<SharedCursor>(in, this->raw_strides()); }
+  BITFOLD_DEVICE void store_raw(std::uint32_t* out) { write_rows<SharedCursor>(out, this->raw_strides()); }
 
-  BITFOLD_DEVICE void store(void* first, Xyz strides) {
-    arrange_by_rows();
-    with_storage<std::make_unsigned_t<Word>>(this->type, [&](auto element) {
-      using Element = std::make_unsigned_t<decltype(element)>;
-      auto* target = static_cast<Element*>(first);
-      if (this->is_whole()) {
-        for_each_row(target, strides,
-                     [&](unsigned row, Element* at) { *at = static_cast<Element>(words_[row]); });
-      } else {
-        const std::uint32_t inside = this->inside().mine;
-        for_each_row(target, strides, [&](unsigned row, Element* at) {
-          if (has_row(inside, row)) *at = static_cast<Element>(words_[row]);
-        });
-      }
-    });
-  }
+  /// After this, storing does not touch the record's buffer.
+  BITFOLD_DEVICE void arrange_by_rows() { rearrange<false>(); }
 
   BITFOLD_DEVICE bool is_constant() const {
     const Word first = Warp::from_lane(words_[0], 0);
@@ -82,6 +56,23 @@ class WarpTile : public TileState<Word, Warp> {
   BITFOLD_DEVICE void map(F f) {
     BITFOLD_UNROLL
     for (Word& word : words_) word = f(word);
+  }
+
+  template <class Predicate>
+  BITFOLD_DEVICE bool all(Predicate predicate) const {
+    bool fails[2] = {};  // Two chains, since each comparison waits for the one before it.
+    BITFOLD_UNROLL
+    for (unsigned row = 0; row < kRows; ++row) fails[row % 2] = either(fails[row % 2], !predicate(words_[row]));
+    return Warp::vote(either(fails[0], fails[1])) == 0;
+  }
+
+  template <class F, class Predicate>
+  BITFOLD_DEVICE Mask map_unless(F f, Predicate predicate) {
+    return where([&](Word& word) {
+      const bool is_kept = predicate(word);
+      word = is_kept ? word : f(word);
+      return is_kept;
+    });
   }
 
   template <class Predicate>
@@ -150,9 +141,7 @@ class WarpTile : public TileState<Word, Warp> {
 
   BITFOLD_DEVICE void unlist(Mask mask, Mask start, unsigned count) {
     arrange_by_rows();
-    const std::uint32_t* in = record.pop(count * kWordSize);
-    if (in == nullptr) return;
-    in += start.mine * kWordSize;
+    const std::uint32_t* in = record.pop(count * kWordSize) + start.mine * kWordSize;
     map_where(mask, [&in](Word) {
       in += kWordSize;
       return Record<Warp>::load_word<Word>(in - kWordSize);
@@ -247,24 +236,50 @@ class WarpTile : public TileState<Word, Warp> {
     return (row & 1) != 0 ? 0 : (row & 2) != 0 ? 1 : (row & 4) != 0 ? 2 : (row & 8) != 0 ? 3 : 4;
   }
 
-  /// Calls f(row, address) for this lane. An address is linear in the bits of the row, so the step to the
-  /// next row depends only on how far the carry runs.
-  template <class Element, class F>
-  BITFOLD_DEVICE void for_each_row(Element* first, Xyz strides, F f) const {
-    Element* at = first + Warp::lane() * strides.x;
-    int steps[5];
-    int carried = 0;
-    BITFOLD_UNROLL
-    for (unsigned bit = 0; bit < 5; ++bit) {
-      const auto weight = static_cast<int>(shape.place(kLanes << bit).dot(strides));
-      steps[bit] = weight - carried;
-      carried += weight;
-    }
+  /// Calls f(row, cursor) for this lane.
+  template <class Cursor, class F>
+  BITFOLD_DEVICE void for_each_row(Cursor cursor, const Strides& strides, F f) const {
+    cursor.advance(static_cast<int>(Warp::lane() * strides.x));
+    const Strides steps = strides;  // `f` might write to it, for all that the compiler knows.
     BITFOLD_UNROLL
     for (unsigned row = 0; row < kRows; ++row) {
-      if (row > 0) at += steps[trailing_zeros(row)];
-      f(row, at);
+      if (row > 0) cursor.advance(steps.row_steps[trailing_zeros(row)]);
+      f(row, cursor);
     }
+  }
+
+  template <template <class> class Cursor>
+  BITFOLD_DEVICE void read_rows(const void* first, const Strides& strides) {
+    by_groups_ = false;
+    with_storage<Word>(this->type, [&](auto element) {
+      const Cursor<const decltype(element)> source{static_cast<const decltype(element)*>(first)};
+      if (this->is_whole()) {
+        for_each_row(source, strides, [&](unsigned row, auto at) { words_[row] = static_cast<Word>(at.read()); });
+        return;
+      }
+      const auto padding = static_cast<Word>(source.read());
+      const std::uint32_t inside = this->inside().mine;
+      for_each_row(source, strides, [&](unsigned row, auto at) {
+        words_[row] = has_row(inside, row) ? static_cast<Word>(at.read()) : padding;
+      });
+    });
+  }
+
+  template <template <class> class Cursor>
+  BITFOLD_DEVICE void write_rows(void* first, const Strides& strides) {
+    arrange_by_rows();
+    with_unsigned_storage<Word>(this->type, [&](auto element) {
+      using Element = decltype(element);
+      const Cursor<Element> target{static_cast<Element*>(first)};
+      if (this->is_whole()) {
+        for_each_row(target, strides, [&](unsigned row, auto at) { at.write(static_cast<Element>(words_[row])); });
+        return;
+      }
+      const std::uint32_t inside = this->inside().mine;
+      for_each_row(target, strides, [&](unsigned row, auto at) {
+        if (has_row(inside, row)) at.write(static_cast<Element>(words_[row]));
+      });
+    });
   }
 
   template <bool Accumulate>
@@ -279,14 +294,19 @@ class WarpTile : public TileState<Word, Warp> {
   /// Along the axis that `bit_count` bits of the row number stand for, from `first_bit`.
   template <bool Accumulate>
   BITFOLD_DEVICE void sweep_axis(unsigned first_bit, unsigned bit_count) {
+    constexpr Word kSign = Accumulate ? 1 : ~Word{0};
     with_constant<0, 4>(first_bit, [&](auto stride_log2) {
       constexpr unsigned kStride = 1U << stride_log2();
       BITFOLD_UNROLL
       for (unsigned i = kStride; i < kRows; ++i) {
         const unsigned row = Accumulate ? i : kRows - 1 + kStride - i;
         const unsigned zeros = trailing_zeros(row / kStride);
-        if (zeros > 0 && zeros >= bit_count) continue;
-        words_[row] += Accumulate ? words_[row - kStride] : 0 - words_[row - kStride];
+        const bool has_previous = zeros == 0 || zeros < bit_count;
+        if constexpr (kWordSize == 1) {
+          words_[row] += opaque(has_previous ? kSign : 0) * words_[row - kStride];
+        } else if (has_previous) {
+          words_[row] += kSign * words_[row - kStride];
+        }
       }
     });
   }
@@ -314,33 +334,37 @@ class WarpTile : public TileState<Word, Warp> {
     if (every_line) f(Run<16, 1>{}, position, true);
   }
 
+  /// The index in the tile of the first word of one of this lane's two runs of 16.
+  BITFOLD_DEVICE unsigned first_of_run(unsigned line) const {
+    const unsigned x = shape.sides().x;
+    return Warp::lane() * 32 - (Warp::lane() * 16 & (x - 1)) + line * x;
+  }
+
   BITFOLD_DEVICE void clear_padding() {
-    for_each_run(true, [&](auto run, unsigned position, bool) {
-      const unsigned line = run.kLength == 32 ? 0 : (Warp::lane() >> (shape.x_log2 - 4)) * 2 + run.kLine;
-      const Xyz at = shape.place(line << shape.x_log2 | position * run.kLength);
+    for_each_run(true, [&](auto run, unsigned, bool) {
+      const Xyz at = shape.place(run.kLength == 32 ? Warp::lane() * 32 : first_of_run(run.kLine));
       const int inside = at.y < extent.y && at.z < extent.z ? static_cast<int>(extent.x - at.x) : 0;
       BITFOLD_UNROLL
-      for (int i = 0; i < int{run.kLength}; ++i) {
+      for (int i = 0; i < static_cast<int>(run.kLength); ++i) {
         if (i >= inside) words_[run.at(i)] = 0;
       }
     });
   }
 
-  /// Calls f(row, slot): the word of scratch at which the lane that holds it by groups expects it.
+  /// Where a row lies in the scratch. The pitch, and reversing every other four rows, keep both
+  /// arrangements free of bank conflicts for every shape.
+  BITFOLD_DEVICE static constexpr unsigned row_start(unsigned row) { return (row ^ (row & 4) * 3 / 4) * kRowPitch; }
+
+  /// Calls f(register, quad) for each four words that this lane holds when arranged by groups.
   template <class F>
-  BITFOLD_DEVICE void for_each_slot(std::uint32_t* scratch, F f) const {
-    const unsigned lane = Warp::lane();
-    std::uint32_t* mine =
-        scratch + (shape.is_line() ? lane : lane / 16 * kLanePitch + lane / 4 % 4 * 8 + lane % 4);
-    with_constant<0, 5>(shape.x_log2 - kLanesLog2, [&](auto x_bits) {
-      constexpr unsigned kRowsInLine = 1U << x_bits();
-      BITFOLD_UNROLL
-      for (unsigned row = 0; row < kRows; ++row) {
-        const unsigned line = row / kRowsInLine;
-        const unsigned lane_pair = line / 2 * kRowsInLine + row % kRowsInLine;
-        f(row, mine[kRowsInLine == kRows ? row * kLanePitch : 2 * lane_pair * kLanePitch + line % 2 * 4]);
-      }
-    });
+  BITFOLD_DEVICE void for_each_quad(std::uint32_t* scratch, F f) const {
+    const bool is_line = shape.is_line();
+    const unsigned first = is_line ? Warp::lane() * 32 : first_of_run(0);
+    const unsigned second = is_line ? first + 4 : first + shape.sides().x;
+    uint4* halves[2] = {reinterpret_cast<uint4*>(scratch + row_start(first / kLanes) + first % kLanes),
+                        reinterpret_cast<uint4*>(scratch + row_start(second / kLanes) + second % kLanes)};
+    BITFOLD_UNROLL
+    for (unsigned i = 0; i < kRows; i += 4) f(i, halves[i / 4 % 2][i / 8 * (is_line ? 2 : 1)]);
   }
 
   template <unsigned Half>
@@ -355,27 +379,26 @@ class WarpTile : public TileState<Word, Warp> {
 
   template <bool ToGroups, unsigned Half>
   BITFOLD_DEVICE void move_half(std::uint32_t* scratch) {
-    auto* quads = reinterpret_cast<uint4*>(scratch + Warp::lane() * kLanePitch);
-    Warp::sync();
+    std::uint32_t* column = scratch + Warp::lane();
     if constexpr (ToGroups) {
-      for_each_slot(scratch, [&](unsigned row, std::uint32_t& slot) { slot = half<Half>(row); });
-      Warp::sync();
       BITFOLD_UNROLL
-      for (unsigned i = 0; i < kRows; i += 4) {
-        const uint4 quad = quads[i / 4];
+      for (unsigned row = 0; row < kRows; ++row) column[row_start(row)] = half<Half>(row);
+      Warp::sync();
+      for_each_quad(scratch, [&](unsigned i, uint4 quad) {
         set_half<Half>(i, quad.x);
         set_half<Half>(i + 1, quad.y);
         set_half<Half>(i + 2, quad.z);
         set_half<Half>(i + 3, quad.w);
-      }
+      });
     } else {
-      BITFOLD_UNROLL
-      for (unsigned i = 0; i < kRows; i += 4) {
-        quads[i / 4] = {half<Half>(i), half<Half>(i + 1), half<Half>(i + 2), half<Half>(i + 3)};
-      }
+      for_each_quad(scratch, [&](unsigned i, uint4& quad) {
+        quad = {half<Half>(i), half<Half>(i + 1), half<Half>(i + 2), half<Half>(i + 3)};
+      });
       Warp::sync();
-      for_each_slot(scratch, [&](unsigned row, const std::uint32_t& slot) { set_half<Half>(row, slot); });
+      BITFOLD_UNROLL
+      for (unsigned row = 0; row < kRows; ++row) set_half<Half>(row, column[row_start(row)]);
     }
+    Warp::sync();
   }
 
   /// Where the record reaches into the scratch, that part waits in local memory.
@@ -386,19 +409,23 @@ class WarpTile : public TileState<Word, Warp> {
     constexpr unsigned kScratchStart = kBufferWords - kScratchWords;
     std::uint32_t* scratch = record.buffer() + kScratchStart;
     const unsigned saved_rows = divide_up(greater(record.top(), kScratchStart) - kScratchStart, kLanes);
-    std::uint32_t saved[kLanePitch];
+    std::uint32_t saved[kRowPitch];
     Warp::sync();
-    BITFOLD_NO_UNROLL
-    for (unsigned i = 0; i < saved_rows; ++i) saved[i] = scratch[i * kLanes + Warp::lane()];
+    if (saved_rows > 0) {
+      BITFOLD_NO_UNROLL
+      for (unsigned i = 0; i < saved_rows; ++i) saved[i] = scratch[i * kLanes + Warp::lane()];
+      Warp::sync();
+    }
     move_half<ToGroups, 0>(scratch);
     if constexpr (kWordSize == 2) move_half<ToGroups, 1>(scratch);
-    Warp::sync();
-    BITFOLD_NO_UNROLL
-    for (unsigned i = 0; i < saved_rows; ++i) scratch[i * kLanes + Warp::lane()] = saved[i];
-    Warp::sync();
+    if (saved_rows > 0) {
+      BITFOLD_NO_UNROLL
+      for (unsigned i = 0; i < saved_rows; ++i) scratch[i * kLanes + Warp::lane()] = saved[i];
+      Warp::sync();
+    }
   }
 
-  BITFOLD_DEVICE void arrange_by_rows() { rearrange<false>(); }
+  
   BITFOLD_DEVICE void arrange_by_groups() { rearrange<true>(); }
 
   Word words_[kRows];

@@ -17,23 +17,28 @@ BITFOLD_FN constexpr unsigned element_bytes_log2(Type type) {
 /// Elements of 8 bytes are coded in 64-bit words, and all others in 32-bit words.
 BITFOLD_FN constexpr bool has_wide_words(Type type) { return element_bytes_log2(type) == 3; }
 
-/// Calls `f` with a value of the integer type that moves `type` between memory and a `Word`. Narrow signed
-/// integers extend their sign, so that small differences stay small.
+/// Calls `f` with a value of the unsigned integer type that is as large as `type`.
 template <class Word, class F>
-BITFOLD_FN void with_storage(Type type, F&& f) {
+BITFOLD_FN void with_unsigned_storage(Type type, F&& f) {
   if constexpr (sizeof(Word) == 8) {
     f(Word{});
   } else if (element_bytes_log2(type) == 2) {
     f(std::uint32_t{});
-  } else if (type == Type::i16) {
-    f(std::int16_t{});
-  } else if (type == Type::i8) {
-    f(std::int8_t{});
   } else if (element_bytes_log2(type) == 1) {
     f(std::uint16_t{});
   } else {
     f(std::uint8_t{});
   }
+}
+
+/// The same for loading. Narrow signed integers extend their sign, so that small differences stay small.
+template <class Word, class F>
+BITFOLD_FN void with_storage(Type type, F&& f) {
+  if constexpr (sizeof(Word) == 4) {
+    if (type == Type::i16) return f(std::int16_t{});
+    if (type == Type::i8) return f(std::int8_t{});
+  }
+  with_unsigned_storage<Word>(type, f);
 }
 
 template <class WordType, class RealType, unsigned Bits, unsigned MantissaBits>

@@ -12,24 +12,39 @@ struct Exceptions {
   using Mask = typename Tile::Mask;
   using Set = Masks<Tile>;
 
-  /// Replaces each word by `code(word)`, and stores those in `missed` exactly. The ones among them that
-  /// are wild have a code unlike their neighbours', so they take a neighbour's.
-  template <class Code, class Wild>
-  BITFOLD_FN static void encode(Tile& tile, const Mask& missed, Code code, Wild is_wild) {
-    if (!Set::any(missed)) {
-      tile.map(code);
-      tile.record.push_field(0, kLayerBits + 1);
-      return;
-    }
+  /// Replaces each word by `code(word)`, and stores those that `misses` exactly; all of them must be among
+  /// the `suspects`. Those that are wild would have a code unlike their neighbours', so they take a
+  /// neighbour's. Returns the places that are stored.
+  template <class Code, class Misses, class Wild>
+  BITFOLD_FN static Mask encode(Tile& tile, const Mask& suspects, Code code, Misses misses, Wild is_wild) {
     const Mask inside = tile.inside();
-    const Mask wild = Set::both(missed, tile.where(is_wild));
-    push(tile, Set::both(missed, inside), Set::both(wild, inside));
-    tile.map(code);
+    unsigned layer_count = 0;
+    Mask wild = push_layers(tile, suspects, inside, is_wild, layer_count);
+    Mask stored = wild;
+    bool has_list = false;
+    if (Set::any(Set::without(suspects, wild))) {
+      stored = tile.map_unless(code, [misses, is_wild](Word word) { return either(misses(word), is_wild(word)); });
+      const Mask listed = Set::without(Set::both(stored, inside), wild);
+      has_list = Set::any(listed);
+      if (has_list) {
+        const Mask count = Set::counts(listed);
+        tile.list(listed, Warp::exclusive_sum(count), Warp::sum(count));
+        Set::push(tile, listed);
+        wild = Set::both(stored, tile.where(is_wild));
+        tile.map_where(Set::without(stored, wild), code);
+      }
+    } else {
+      tile.map(code);
+    }
+    tile.record.push_field(unsigned{has_list} << kLayerBits | layer_count, kLayerBits + 1);
     if (Set::any(wild)) {
       const Mask tame = Set::without(inside, wild);
       tile.fill(wild, Set::any(tame) ? tile.first_of(tame) : 0);
     }
+    return stored;
   }
+
+  BITFOLD_FN static void push_none(Tile& tile) { tile.record.push_field(0, kLayerBits + 1); }
 
   /// Puts the stored values back over whatever their codes decoded to.
   BITFOLD_FN static void restore(Tile& tile) {
@@ -52,30 +67,31 @@ struct Exceptions {
   static constexpr unsigned kLayerBits = 2;
   /// A layer's mask takes about this many words, so rarer values are cheaper in the list.
   static constexpr unsigned kLeastRepeats = 4;
+  static constexpr unsigned kMostTries = 5;
 
   /// Up to three wild values that repeat (a land mask, NaN, zeros) become a layer each: the value once, and
-  /// its places. The rest are listed one by one.
-  BITFOLD_FN static void push(Tile& tile, Mask missed, Mask untried) {
-    unsigned layers = 0;
+  /// its places. Returns the places of all layers, with any padding that holds their values.
+  template <class Wild>
+  BITFOLD_FN static Mask push_layers(Tile& tile, const Mask& suspects, const Mask& inside, Wild is_wild, unsigned& layer_count) {
+    Mask layers = Warp::lanes([](unsigned) { return 0U; });
+    Mask untried = suspects;
     BITFOLD_NO_UNROLL
-    for (unsigned tries = 0; tries < low_ones(kLayerBits) && Set::any(untried); ++tries) {
+    for (unsigned tries = 0; tries < kMostTries && layer_count < low_ones(kLayerBits) && Set::any(untried); ++tries) {
       const Word value = tile.first_of(untried);
-      const Mask layer = Set::both(untried, tile.where([value](Word word) { return word == value; }));
+      if (!is_wild(value)) {
+        untried = Set::both(untried, tile.where(is_wild));
+        continue;
+      }
+      const Mask layer = tile.where([value](Word word) { return word == value; });
       untried = Set::without(untried, layer);
-      const Mask others = Set::without(missed, layer);
-      if (Warp::sum(Set::counts(layer)) < kLeastRepeats && Set::any(others)) continue;
+      const Mask places = Set::both(layer, inside);
+      if (Set::any(untried) && Warp::sum(Set::counts(places)) < kLeastRepeats) continue;
       tile.record.push_word(value);
-      Set::push(tile, layer);
-      missed = others;
-      ++layers;
+      Set::push(tile, places);
+      layers = Set::either(layers, layer);
+      ++layer_count;
     }
-    const bool has_list = Set::any(missed);
-    if (has_list) {
-      const Mask count = Set::counts(missed);
-      tile.list(missed, Warp::exclusive_sum(count), Warp::sum(count));
-      Set::push(tile, missed);
-    }
-    tile.record.push_field(unsigned{has_list} << kLayerBits | layers, kLayerBits + 1);
+    return layers;
   }
 };
 

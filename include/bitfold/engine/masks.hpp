@@ -46,7 +46,7 @@ struct Masks {
     const std::uint32_t form = tile.record.pop_field(kFormBits);
     if (form == kAllBits) {
       const std::uint32_t* in = tile.record.pop(kLanes);
-      return Warp::lanes([&](unsigned lane) { return in != nullptr ? in[lane] : 0; });
+      return Warp::lanes([&](unsigned lane) { return in[lane]; });
     }
     tile.record.require(form == kPlaces || form == kCorners);
     const Mask listed = pop_list(tile);
@@ -140,14 +140,14 @@ struct Masks {
     const unsigned count_width = tile.record.pop_field(kCountWidthBits);
     const std::uint32_t* packed = tile.record.pop_bits(kLanes * count_width);
     const Mask count = Warp::lanes([&](unsigned lane) {
-      return packed != nullptr ? Bits::get_bits(packed, lane * count_width, count_width) : 0;
+      return Bits::get_bits(packed, lane * count_width, count_width);
     });
     const Mask start = Warp::exclusive_sum(count);
     const std::uint32_t* rows = tile.record.pop_bits(kRowBits * Warp::sum(count));
     return Warp::lanes([&](unsigned lane) {
       std::uint32_t mask = 0;
       BITFOLD_NO_UNROLL
-      for (unsigned i = 0; rows != nullptr && i < count[lane]; ++i) {
+      for (unsigned i = 0; i < count[lane]; ++i) {
         mask |= 1U << Bits::get_bits(rows, kRowBits * (start[lane] + i), kRowBits);
       }
       return mask;

@@ -47,6 +47,9 @@ BITFOLD_FN constexpr T greater(T a, T b) {
   return a < b ? b : a;
 }
 
+/// `a || b` with no branch, so that a loop over it vectorises.
+BITFOLD_FN constexpr bool either(bool a, bool b) { return (unsigned{a} | unsigned{b}) != 0; }
+
 template <class T>
 BITFOLD_FN constexpr T divide_up(T count, std::type_identity_t<T> unit) {
   return (count + unit - 1) / unit;

@@ -7,8 +7,8 @@
 namespace bitfold {
 
 /// Holds runs of 32-bit words, and small fields that share words. Running out of room or of words sets
-/// `failed()` and is otherwise harmless, so stages need no other bounds checks. The buffer must reach
-/// `kRecordSlackWords` past the record, since unpacking loads more than it uses.
+/// `failed()` and is otherwise harmless, so stages need no other bounds checks. The buffer must hold a raw
+/// tile and `kRecordSlackWords` more, since unpacking loads more than it uses.
 template <class Warp>
 class Record {
  public:
@@ -69,13 +69,11 @@ class Record {
 
   BITFOLD_FN void finish_reading() { require(top_ == 0 && fields_ == kNoMoreFields); }
 
-  /// The top `count` words, or null. They last until the tile's next operation returns.
+  /// The top `count` words, which last until the tile's next operation returns. If the record is too short
+  /// they are whatever the buffer starts with, so `count` must not be more than a tile's own size.
   BITFOLD_FN const std::uint32_t* pop(unsigned count) {
-    if (count > top_) {
-      failed_ = true;
-      return nullptr;
-    }
-    top_ -= count;
+    failed_ |= count > top_;
+    top_ -= lesser(count, top_);
     return buffer_ + top_;
   }
 
@@ -83,8 +81,7 @@ class Record {
 
   template <class Word>
   BITFOLD_FN Word pop_word() {
-    const std::uint32_t* in = pop(sizeof(Word) / 4);
-    return in != nullptr ? load_word<Word>(in) : 0;
+    return load_word<Word>(pop(sizeof(Word) / 4));
   }
 
   BITFOLD_FN std::uint32_t pop_field(unsigned bits) {

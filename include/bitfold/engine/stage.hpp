@@ -60,6 +60,7 @@ struct Program {
 /// Runs any program over these stages, choosing each once a tile.
 template <class... Stages>
 struct Interpreter {
+  static constexpr bool kIsPreset = false;
   BITFOLD_FN static Type type(Type array_type) { return array_type; }
 
   template <class F>
@@ -89,6 +90,7 @@ struct Interpreter {
 /// Runs one sequence of stages on one element type, both known to the compiler.
 template <Type ElementType, class... Stages>
 struct Preset {
+  static constexpr bool kIsPreset = true;
   BITFOLD_FN static Type type(Type /*array_type*/) { return ElementType; }
 
   static bool runs(Type array_type, const Program& program) {

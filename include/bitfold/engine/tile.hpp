@@ -5,7 +5,9 @@
 // derives from `TileState`: `WarpTile` in one warp's registers, and `SimdTile` in a CPU's first cache.
 //
 //   map(f)                     Replaces every word w by f(w).
+//   all(p) -> bool             Whether every word satisfies p.
 //   where(p) -> Mask           The places whose word satisfies p.
+//   map_unless(f, p) -> Mask   `map` where p does not hold; returns where it does.
 //   map_where(mask, f)         `map` at the places of a mask.
 //   first_of(mask) -> Word     The word in the lowest row of the lowest lane that the mask has.
 //   fill(mask, start)          Gives each place of the mask a nearby word from outside it, or `start`.
@@ -16,7 +18,7 @@
 //   difference_x(every_line)   The same along x, in every line of the box or in the first alone.
 //   accumulate_yz(), accumulate_x(every_line)   Their inverses.
 //   group_codes(), pack_groups(...), unpack_groups(...)   See stages/groups.hpp.
-//   load(first, strides), store(first, strides), is_constant(), set(word)
+//   load(first, strides), store(first, strides), load_raw(in), store_raw(out), is_constant(), set(word)
 //
 // Work on a few words a lane goes through `Tile::Warp`, which is real lanes on a GPU and loops on a CPU:
 //
@@ -65,12 +67,31 @@ struct TileShape {
   bool operator==(const TileShape&) const = default;
 };
 
+/// The distances between neighbours in an array, in values.
+struct Strides : Xyz {
+  /// An address is linear in the bits of a row's number, so the step to row r from the one before it
+  /// depends only on the trailing zeros of r.
+  std::int32_t row_steps[5] = {};
+
+  Strides() = default;
+  BITFOLD_FN Strides(Xyz strides, TileShape shape) : Xyz(strides) {
+    std::int32_t carried = 0;
+    BITFOLD_UNROLL
+    for (unsigned bit = 0; bit < 5; ++bit) {
+      const auto weight = static_cast<std::int32_t>(shape.place(kLanes << bit).dot(strides));
+      row_steps[bit] = weight - carried;
+      carried += weight;
+    }
+  }
+};
+
 /// A frame's error bound, prepared for the stage that applies it. Decoding needs `step` alone.
 struct Precision {
   double bound = 0;
-  std::uint64_t step = 0;  ///< This and the next two are in the form that their stage gives them.
+  std::uint64_t step = 0;  ///< This and the next three are in the form that their stage gives them.
   std::uint64_t inverse = 0;
   std::uint64_t limit = 0;
+  std::uint64_t sure_below = 0;
   std::uint64_t fill = 0;  ///< The bits of the declared fill value, or 0 if there is none to protect.
 };
 
@@ -84,10 +105,16 @@ struct TileState {
   Type type = Type::u32;
   TileShape shape;
   Xyz extent;  ///< The part inside the array. `load` pads the rest with word 0, and `store` skips it.
-  Precision precision;
+  const Precision* precision = nullptr;
   Record<Warp> record;
 
   [[nodiscard]] BITFOLD_FN bool is_whole() const { return extent.volume() == kTileValues; }
+
+  /// A raw record holds the values inside the array, with no gaps.
+  [[nodiscard]] BITFOLD_FN Strides raw_strides() const { return {{1, extent.x, extent.x * extent.y}, shape}; }
+  [[nodiscard]] BITFOLD_FN unsigned raw_word_count() const {
+    return divide_up(extent.volume() << element_bytes_log2(type), 4);
+  }
 
   /// How many lanes of `row` lie inside the array.
   [[nodiscard]] BITFOLD_FN unsigned lanes_inside(unsigned row) const {

@@ -19,26 +19,13 @@ struct TileEntry {
   [[nodiscard]] BITFOLD_FN unsigned word_count() const { return bits & ((1U << kSizeBits) - 1); }
 };
 
-/// No record is longer than its tile's own values.
-template <class Tile>
-BITFOLD_FN unsigned raw_word_count(const Tile& tile) {
-  return divide_up(tile.extent.volume() << element_bytes_log2(tile.type), 4);
-}
-
-template <class Tile>
-BITFOLD_FN Xyz raw_strides(const Tile& tile) {
-  return {1, tile.extent.x, tile.extent.x * tile.extent.y};
-}
-
-/// Codes the tile whose first value is at `first` into `buffer`, from word `begin`.
-template <class Pipeline, class Tile>
-BITFOLD_FN TileEntry encode_tile(Tile& tile, const Program& program, const void* first, Xyz strides,
-                                 std::uint32_t* buffer, unsigned begin) {
+/// Codes a loaded tile into `buffer`, from word `begin`. If it must go raw after all, `load` loads it again.
+template <class Pipeline, class Tile, class Load>
+BITFOLD_FN TileEntry encode_tile(Tile& tile, const Program& program, std::uint32_t* buffer, unsigned begin, Load load) {
   using Word = typename Tile::Word;
   using Warp = typename Tile::Warp;
-  const unsigned raw_words = raw_word_count(tile);
+  const unsigned raw_words = tile.raw_word_count();
   tile.record.open_to_write(buffer, begin, begin + raw_words - 1);
-  tile.load(first, strides);
   if (tile.is_constant()) {
     const Word value = tile.exchange_first(0);
     Warp::once([&] { Record<Warp>::store_word(buffer + begin, value); });
@@ -48,12 +35,12 @@ BITFOLD_FN TileEntry encode_tile(Tile& tile, const Program& program, const void*
     Pipeline::encode(tile, program);
     tile.record.finish_writing();
     if (!tile.record.failed()) return TileEntry::of(TileKind::coded, tile.record.top() - begin);
-    tile.load(first, strides);
+    load();
   }
   Warp::sync();
   Warp::once([&] { buffer[begin + raw_words - 1] = 0; });
   Warp::sync();
-  tile.store(buffer + begin, raw_strides(tile));
+  tile.store_raw(buffer + begin);
   return TileEntry::of(TileKind::raw, raw_words);
 }
 
@@ -69,8 +56,8 @@ BITFOLD_FN bool decode_tile(Tile& tile, const Program& program, TileEntry entry,
     return !tile.record.failed();
   }
   if (entry.kind() == TileKind::raw) {
-    tile.load(buffer, raw_strides(tile));
-    return size == raw_word_count(tile);
+    tile.load_raw(buffer);
+    return size == tile.raw_word_count();
   }
   const std::uint32_t words[2] = {size > 0 ? buffer[0] : 0, size > 1 ? buffer[1] : 0};
   tile.set(Record<typename Tile::Warp>::template load_word<Word>(words));

@@ -33,20 +33,22 @@ struct LogQuantize : StageDefaults {
   template <class Tile>
   BITFOLD_FN static void encode(Tile& tile, std::uint32_t /*settings*/) {
     using Word = typename Tile::Word;
-    const Grid<Word> grid(tile.type, tile.precision);
-    const auto fill = static_cast<Word>(tile.precision.fill);
-    const auto is_wild = [grid, fill](Word word) { return !grid.is_in_range(word) | (word == fill); };
-    auto missed = tile.where(is_wild);
-    if (fill != 0) {
-      missed = Masks<Tile>::either(missed, tile.where([grid, fill](Word word) {
-        return (grid.magnitude(grid.code(word)) | (word & grid.sign)) == fill;
-      }));
+    const Grid<Word> grid(tile.type, *tile.precision);
+    const auto fill = static_cast<Word>(tile.precision->fill);
+    const auto code = [grid](Word word) { return grid.code(word); };
+    auto negative = Masks<Tile>::both(tile.inside(), tile.where([grid](Word word) { return (word & grid.sign) != 0; }));
+    if (fill == 0 && tile.all([grid](Word word) { return grid.is_ordinary(word); })) {
+      tile.map(code);
+      Exceptions<Tile>::push_none(tile);
+    } else {
+      const Word mask = undeclared_mask(tile, grid);
+      const auto is_wild = [grid, fill, mask](Word word) {
+        return either(!grid.is_in_range(word), either(word == fill, word == mask));
+      };
+      const auto suspects = tile.where([grid, fill](Word word) { return either(!grid.is_ordinary(word), fill != 0); });
+      const auto fills = [grid, fill](Word word) { return (grid.magnitude(grid.code(word)) | (word & grid.sign)) == fill; };
+      negative = Masks<Tile>::without(negative, Exceptions<Tile>::encode(tile, suspects, code, fills, is_wild));
     }
-    const auto negative = Masks<Tile>::without(
-        Masks<Tile>::both(tile.inside(), tile.where([grid](Word word) { return (word & grid.sign) != 0; })),
-        missed);
-    Exceptions<Tile>::encode(
-        tile, missed, [grid](Word word) { return grid.code(word); }, is_wild);
     const bool has_negatives = Masks<Tile>::any(negative);
     if (has_negatives) Masks<Tile>::push(tile, negative);
     tile.record.push_field(has_negatives, 1);
@@ -55,7 +57,7 @@ struct LogQuantize : StageDefaults {
   template <class Tile>
   BITFOLD_FN static void decode(Tile& tile, std::uint32_t /*settings*/) {
     using Word = typename Tile::Word;
-    const Grid<Word> grid(tile.type, tile.precision);
+    const Grid<Word> grid(tile.type, *tile.precision);
     tile.map([grid](Word code) { return grid.magnitude(code); });
     if (tile.record.pop_field(1) != 0) {
       tile.map_where(Masks<Tile>::pop(tile), [grid](Word word) { return word | grid.sign; });
@@ -64,10 +66,22 @@ struct LogQuantize : StageDefaults {
   }
 
  private:
+  /// Masks such as 1e20 would be within the bound once rounded, but readers would not know them. A tile's
+  /// only huge value is taken for one; data that is huge all over has many. 0 if there is none.
+  template <class Tile, class Grid>
+  BITFOLD_FN static typename Tile::Word undeclared_mask(Tile& tile, const Grid& grid) {
+    using Word = typename Tile::Word;
+    const auto huge = tile.where([grid](Word word) { return grid.is_huge(word); });
+    if (!Masks<Tile>::any(huge)) return 0;
+    const Word first = tile.first_of(huge);
+    const auto same = tile.where([first](Word word) { return word == first; });
+    return Masks<Tile>::any(Masks<Tile>::without(huge, same)) ? 0 : first;
+  }
+
   template <class Word>
   struct Grid {
     Word step, inverse, reach;
-    Word sign = 0, smallest = 0, span = 0;
+    Word sign = 0, smallest = 0, huge = 0, end = 0;
 
     BITFOLD_FN Grid(Type type, const Precision& precision)
         : step(static_cast<Word>(precision.step)),
@@ -77,14 +91,16 @@ struct LogQuantize : StageDefaults {
         using Float = decltype(layout);
         sign = Float::kSign;
         smallest = Float::kSmallestNormal;
-        span = Float::kInfinity - reach - smallest;
+        end = Float::kInfinity - reach;
+        huge = lesser(Float::to_word(0x1p60F), end);
       });
     }
 
     /// Zeros, subnormals, and whatever might round up to infinity have no code.
-    [[nodiscard]] BITFOLD_FN bool is_in_range(Word word) const {
-      return (word & (sign - 1)) - smallest < span;
-    }
+    [[nodiscard]] BITFOLD_FN bool is_in_range(Word word) const { return is_between(word, smallest, end); }
+    [[nodiscard]] BITFOLD_FN bool is_ordinary(Word word) const { return is_between(word, smallest, huge); }
+    [[nodiscard]] BITFOLD_FN bool is_huge(Word word) const { return is_between(word, huge, end); }
+    [[nodiscard]] BITFOLD_FN bool is_between(Word word, Word low, Word high) const { return (word & (sign - 1)) - low < high - low; }
     [[nodiscard]] BITFOLD_FN Word code(Word word) const {
       const Word dividend = (word & (sign - 1)) + reach;
       const Word quotient = multiply_high(dividend, inverse);  // At most one short.

@@ -20,7 +20,7 @@ struct Quantize : StageDefaults {
     using Bits = RealBits<Real>;
     // Within these, the step and its inverse are both normal numbers.
     constexpr double kLargest = sizeof(Real) == 4 ? 0x1p124 : 0x1p1020;
-    precision.step = precision.inverse = precision.limit = 0;
+    precision.step = precision.inverse = precision.limit = precision.sure_below = 0;
     if (precision.bound < 1 / kLargest) return;
     const double bound = lesser(precision.bound, kLargest);
     const auto nearest = static_cast<Real>(bound);
@@ -32,12 +32,13 @@ struct Quantize : StageDefaults {
       step = 2 * bits_as<Real>(rounded_down & F32::kInfinity);
       precision.limit = rounded_down + 1;
     } else {
-      // The margin absorbs the rounding of the decoded value, up to codes of 2^16 in f32.
+      // The margin absorbs the rounding of the decoded value; see `sure_magnitude`.
       step = rounded_product(bits_as<Real>(rounded_down), Real{127.0 / 64});
       precision.limit = rounded_down;
     }
     precision.step = bits_as<Bits>(step);
     precision.inverse = bits_as<Bits>(1 / step);
+    precision.sure_below = bits_as<Bits>(sure_magnitude<Float>(step, static_cast<Bits>(precision.fill)));
   }
 
   /// A finite step never decodes to NaN, whose payload would differ between processors.
@@ -50,17 +51,19 @@ struct Quantize : StageDefaults {
   BITFOLD_FN static void encode(Tile& tile, std::uint32_t /*settings*/) {
     using Word = typename Tile::Word;
     with_float<Word>(tile.type, [&](auto layout) {
-      const Grid<decltype(layout)> grid(tile.precision);
-      const auto fill = static_cast<Word>(tile.precision.fill);
-      auto missed = tile.where([grid](Word word) { return !grid.is_near(word); });
-      if (fill != 0) {
-        missed = Masks<Tile>::either(missed, tile.where([grid, fill](Word word) {
-          return (word == fill) | (grid.value(grid.code(word)) == fill);
-        }));
+      const Grid<decltype(layout)> grid(*tile.precision);
+      
+      const auto code = [grid](Word word) { return grid.code(word); };
+      if (tile.all([grid](Word word) { return grid.is_sure(word); })) {
+        tile.map(code);
+        return Exceptions<Tile>::push_none(tile);
       }
+      // Without a fill value this is an infinity, which is wild in any case and which nothing near decodes to.
+      const Word fill = tile.precision->fill != 0 ? static_cast<Word>(tile.precision->fill) : Word{decltype(layout)::kInfinity};
       Exceptions<Tile>::encode(
-          tile, missed, [grid](Word word) { return grid.code(word); },
-          [grid, fill](Word word) { return !grid.is_in_range(word) | (word == fill); });
+          tile, tile.where([grid](Word word) { return !grid.is_sure(word); }), code,
+          [grid, fill](Word word) { return either(!grid.is_near(word), grid.value(grid.code(word)) == fill); },
+          [grid, fill](Word word) { return either(!grid.is_in_range(word), word == fill); });
     });
   }
 
@@ -68,7 +71,7 @@ struct Quantize : StageDefaults {
   BITFOLD_FN static void decode(Tile& tile, std::uint32_t /*settings*/) {
     using Word = typename Tile::Word;
     with_float<Word>(tile.type, [&](auto layout) {
-      const Grid<decltype(layout)> grid(tile.precision);
+      const Grid<decltype(layout)> grid(*tile.precision);
       tile.map([grid](Word code) { return grid.value(code); });
     });
     Exceptions<Tile>::restore(tile);
@@ -77,6 +80,16 @@ struct Quantize : StageDefaults {
  private:
   template <class Real>
   using RealBits = std::conditional_t<sizeof(Real) == 8, std::uint64_t, std::uint32_t>;
+
+  /// Below this magnitude no value can miss the bound, overflow or meet the fill value, so none needs to be
+  /// checked. Coding and decoding round three times, which moves a value by at most 3 * 2^-24 of itself in
+  /// f32; the margin is 1/254 of a step, which that reaches at 22,000 steps. f64 has 29 more bits.
+  template <class Float, class Real>
+  BITFOLD_FN static Real sure_magnitude(Real step, typename Float::Word fill) {
+    constexpr Real kSureSteps = Float::kBits == 16 ? 0x1p21 : Float::kBits == 32 ? 20000 : 20000 * 0x1p29;
+    const Real nearest_hazard = Float::to_real(fill != 0 ? fill & (Float::kSign - 1) : Float::kInfinity - 1);
+    return lesser(rounded_product(step, kSureSteps), nearest_hazard - rounded_product(step, Real{2}));
+  }
 
   template <class Float>
   struct Grid {
@@ -87,28 +100,34 @@ struct Quantize : StageDefaults {
     /// Adding this rounds to an integer, which then stands in the low bits of the sum.
     static constexpr Real kRounder = static_cast<Real>(Word{3} << (kCodeBits - 1));
 
-    Real step, inverse, limit;
+    Real step, inverse, limit, sure_below;
 
     BITFOLD_FN explicit Grid(const Precision& precision)
         : step(bits_as<Real>(static_cast<Word>(precision.step))),
           inverse(bits_as<Real>(static_cast<Word>(precision.inverse))),
-          limit(bits_as<Real>(static_cast<Word>(precision.limit))) {}
+          limit(bits_as<Real>(static_cast<Word>(precision.limit))),
+          sure_below(bits_as<Real>(static_cast<Word>(precision.sure_below))) {}
 
     [[nodiscard]] BITFOLD_FN Word code(Word word) const {
       return bits_as<Word>(rounded_product(Float::to_real(word), inverse) + kRounder) -
              bits_as<Word>(kRounder);
     }
     [[nodiscard]] BITFOLD_FN Word value(Word code) const {
-      const Real integer =
-          bits_as<Real>((code & ((Word{1} << kCodeBits) - 1)) ^ bits_as<Word>(kRounder)) - kRounder;
-      return Float::to_word(rounded_product(integer, step));
+      if constexpr (sizeof(Real) == 4) {
+        return Float::to_word(rounded_product(static_cast<Real>(static_cast<std::int32_t>(code)), step));
+      } else {
+        // Few SIMD targets convert 64-bit integers, so this undoes the rounder. It reads 52 bits of the code.
+        const Word sum = (code & ((Word{1} << kCodeBits) - 1)) ^ bits_as<Word>(kRounder);
+        return Float::to_word(rounded_product(bits_as<Real>(sum) - kRounder, step));
+      }
     }
+    [[nodiscard]] BITFOLD_FN bool is_sure(Word word) const { return std::abs(Float::to_real(word)) < sure_below; }
     /// Uses the decoder's own arithmetic. The comparison is strict because the difference is rounded.
     [[nodiscard]] BITFOLD_FN bool is_near(Word word) const {
       return std::abs(Float::to_real(value(code(word))) - Float::to_real(word)) < limit;
     }
     [[nodiscard]] BITFOLD_FN bool is_in_range(Word word) const {
-      return std::abs(rounded_product(Float::to_real(word), inverse)) < kRounder / 3 - 1;
+      return std::abs(Float::to_real(word)) < rounded_product(step, kRounder / 3);
     }
   };
 };
