@@ -66,9 +66,8 @@ TEST_P(Buffers, TooSmallForTheFrameGetAnErrorAndNothingOutside) {
     for (const std::size_t size :
          {expected.size() - 1, expected.size() / 2, std::size_t{7}, std::size_t{0}}) {
       const GuardedBuffer frame(memory(), size);
-      EXPECT_TRUE(fails_with(Status::buffer_too_small, "too small", [&] {
-        compress({values.data(), array.spec}, frame.span());
-      }));
+      EXPECT_TRUE(fails_with(Status::buffer_too_small, "too small",
+                             [&] { compress({values.data(), array.spec}, frame.span()); }));
       const Outcome outcome = runner.run(CompressItem{values.data(), frame.span().data(), size});
       EXPECT_EQ(outcome.status, Status::buffer_too_small);
       EXPECT_EQ(outcome.frame_bytes, expected.size());
@@ -111,12 +110,10 @@ TEST_P(Buffers, ThatAreNullOrMisalignedAreRefused) {
   const Array array = smooth(Type::f32, {100});
   const Block block(memory(), 500);
   const Block frame(memory(), encode(array));
-  EXPECT_TRUE(fails_with(Status::invalid_argument, "null", [&] {
-    compress({nullptr, array.spec}, {}, {device()});
-  }));
-  EXPECT_TRUE(fails_with(Status::invalid_argument, "aligned", [&] {
-    compress({block.data() + 2, array.spec});
-  }));
+  EXPECT_TRUE(
+      fails_with(Status::invalid_argument, "null", [&] { compress({nullptr, array.spec}, {}, {device()}); }));
+  EXPECT_TRUE(
+      fails_with(Status::invalid_argument, "aligned", [&] { compress({block.data() + 2, array.spec}); }));
   EXPECT_TRUE(fails_with(Status::invalid_argument, "aligned",
                          [&] { decompress(frame.span(), block.span().subspan(1)); }));
 }

@@ -199,7 +199,7 @@ TEST_P(Damage, ALaterVersionOrAnUnknownStageIsNamed) {
     const auto read_later = [&] { reader.decode(forger.seal(later)); };
     const auto read_stranger = [&] { reader.decode(forger.seal(stranger)); };
     if (reader.is_plan) {
-      EXPECT_NE(status_of(read_later), Status::ok);
+      EXPECT_EQ(status_of(read_later), Status::unsupported);
       EXPECT_EQ(status_of(read_stranger), Status::plan_mismatch);
       continue;
     }

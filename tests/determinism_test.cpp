@@ -145,9 +145,8 @@ void expect_no_effect_of(Device device, void (*change)()) {
     change();
     const int rounding = std::fegetround();
     Coded coded;
-    const Status status = status_of([&] {
-      coded = {encode_on(device, array, options), decode_on(device, expected.frame)};
-    });
+    const Status status =
+        status_of([&] { coded = {encode_on(device, array, options), decode_on(device, expected.frame)}; });
     EXPECT_EQ(std::fegetround(), rounding);
     std::fesetenv(&saved);
     EXPECT_EQ(status, Status::ok);

@@ -231,14 +231,8 @@ TEST_P(Plans, RefuseBadArguments) {
       {"no array 1", [&] { static_cast<void>(plan.spec(1)); }},
       {"batch", [&] { Plan::for_arrays(batch.views).compress(item, outcome, workspace.span()); }},
       {"outcome", [&] { plan.compress(item, nullptr, workspace.span()); }},
-      {"null",
-       [&] {
-         plan.compress({nullptr, item.frame, 100}, outcome, workspace.span());
-       }},
-      {"null",
-       [&] {
-         plan.compress({item.array, nullptr, 100}, outcome, workspace.span());
-       }},
+      {"null", [&] { plan.compress({nullptr, item.frame, 100}, outcome, workspace.span()); }},
+      {"null", [&] { plan.compress({item.array, nullptr, 100}, outcome, workspace.span()); }},
       {"aligned", [&] { plan.compress(item, outcome, workspace.span().subspan(4)); }},
       {"of its own", [&] { plan.decompress(batch.to_decompress[0], outcome); }},
       {"items", [&] { plan.compress_batch(nullptr, outcome, workspace.span()); }},

@@ -76,8 +76,7 @@ class Lane {
 class Gate {
  public:
   Gate(cudaStream_t stream, std::chrono::milliseconds patience) : stream_(stream), patience_(patience) {
-    require(cudaLaunchHostFunc(
-        stream, [](void* gate) { static_cast<Gate*>(gate)->hold(); }, this));
+    require(cudaLaunchHostFunc(stream, [](void* gate) { static_cast<Gate*>(gate)->hold(); }, this));
   }
   ~Gate() {
     is_open_ = true;

@@ -48,7 +48,7 @@ File File::scratch(std::uint64_t size_bytes) {
 }
 
 struct stat File::status() const {
-  struct stat result {};
+  struct stat result{};
   if (::fstat(descriptor_, &result) != 0) throw_system_error("examine", name_);
   return result;
 }

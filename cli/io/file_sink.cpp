@@ -14,13 +14,13 @@ bool is_same_file(const struct stat& a, const struct stat& b) {
 }
 
 std::optional<struct stat> standard_output_status() {
-  struct stat status {};
+  struct stat status{};
   return ::fstat(STDOUT_FILENO, &status) == 0 ? std::optional(status) : std::nullopt;
 }
 
 /// Of the file that `path` leads to, or of the link itself if that leads nowhere.
 std::optional<struct stat> path_status(const std::string& path) {
-  struct stat status {};
+  struct stat status{};
   if (::stat(path.c_str(), &status) == 0 || ::lstat(path.c_str(), &status) == 0) return status;
   if (errno != ENOENT || path.empty()) throw_system_error("create", path);
   return std::nullopt;

@@ -25,7 +25,7 @@ void remove_and_die(int signal) {
 void catch_fatal_signals() {
   for (const int signal : {SIGHUP, SIGINT, SIGQUIT, SIGTERM, SIGXCPU}) {
     // A signal that is ignored, as under nohup, stays so.
-    struct sigaction present {};
+    struct sigaction present{};
     ::sigaction(signal, nullptr, &present);
     if (present.sa_handler == SIG_DFL) std::signal(signal, remove_and_die);
   }

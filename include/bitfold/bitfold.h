@@ -24,9 +24,9 @@ enum {
   BITFOLD_OK = 0,
   BITFOLD_INVALID_ARGUMENT = 1,
   BITFOLD_BUFFER_TOO_SMALL = 2,
-  BITFOLD_NOT_A_FRAME = 3,
-  BITFOLD_UNSUPPORTED = 4,   /**< A later format version, or a stage that this build lacks. */
-  BITFOLD_DAMAGED = 5,       /**< Cut short, corrupted or forged. */
+  BITFOLD_DAMAGED = 3, /**< Cut short, corrupted or forged. */
+  BITFOLD_NOT_A_FRAME = 4,
+  BITFOLD_UNSUPPORTED = 5,   /**< A later format version, or a stage that this build lacks. */
   BITFOLD_PLAN_MISMATCH = 6, /**< The frame is not of the plan's type, shape and pipelines. */
   BITFOLD_DEVICE_ERROR = 7,  /**< No usable GPU, or a CUDA call failed. */
   BITFOLD_OUT_OF_MEMORY = 8,

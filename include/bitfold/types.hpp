@@ -22,9 +22,9 @@ enum class Status : std::uint32_t {
   ok = 0,
   invalid_argument = 1,
   buffer_too_small = 2,
-  not_a_frame = 3,
-  unsupported = 4,    ///< A later format version, or a stage that this build lacks.
-  damaged = 5,        ///< Cut short, corrupted or forged.
+  damaged = 3,  ///< Cut short, corrupted or forged.
+  not_a_frame = 4,
+  unsupported = 5,    ///< A later format version, or a stage that this build lacks.
   plan_mismatch = 6,  ///< The frame is not of the type, shape and pipelines that the plan was made for.
   device_error = 7,   ///< No usable GPU, or a CUDA call failed.
   out_of_memory = 8,

@@ -136,9 +136,7 @@ Extremes scan_extremes(Input& array, const Recipe& recipe, const Backend& allowe
         const Segment segment = segments[number];
         return Scan{read_values(array, segment, lane), segment.value_count, recipe.ignored_word, type};
       },
-      [&](const Scan& scan, Lane& lane) {
-        extremes.merge(lane.executor().extremes({&scan, 1}).front());
-      },
+      [&](const Scan& scan, Lane& lane) { extremes.merge(lane.executor().extremes({&scan, 1}).front()); },
       [](const Scan&, Lane&) {});
   return extremes;
 }

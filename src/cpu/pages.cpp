@@ -128,8 +128,7 @@ template <class Float>
 HWY_FLATTEN Extremes extremes_in_cache(const std::byte* values, unsigned count, std::uint64_t ignored) {
   using Element = std::conditional_t<Float::kBits == 16, std::uint16_t, typename Float::Word>;
   const auto* elements = reinterpret_cast<const Element*>(values);
-  return extremes_of<Float>(
-      count, [elements](unsigned i) { return elements[i]; }, ignored);
+  return extremes_of<Float>(count, [elements](unsigned i) { return elements[i]; }, ignored);
 }
 
 }  // namespace

@@ -90,7 +90,8 @@ class SimdTile : public TileState<Word, HostWarp> {
     std::array<Word, kLanes> rows{};
     for (unsigned row = kRows; row-- > 0;) {
       Word* words = words_ + std::size_t{row} * kLanes;
-      for (unsigned lane = 0; lane < kLanes; ++lane) rows[lane] = 2 * rows[lane] + (predicate(words[lane]) ? 1 : 0);
+      for (unsigned lane = 0; lane < kLanes; ++lane)
+        rows[lane] = 2 * rows[lane] + (predicate(words[lane]) ? 1 : 0);
     }
     return HostWarp::lanes([&](unsigned lane) { return static_cast<std::uint32_t>(rows[lane]); });
   }
@@ -136,8 +137,9 @@ class SimdTile : public TileState<Word, HostWarp> {
   }
 
   void unlist(const Mask& mask, const Mask& /*start*/, unsigned count) {
-    for_each_listed(mask, record.pop(count * kWordSize),
-                    [](Word& word, const std::uint32_t* at) { word = Record<HostWarp>::load_word<Word>(at); });
+    for_each_listed(mask, record.pop(count * kWordSize), [](Word& word, const std::uint32_t* at) {
+      word = Record<HostWarp>::load_word<Word>(at);
+    });
   }
 
   Word exchange_first(Word value) { return std::exchange(words_[0], value); }

@@ -4,6 +4,7 @@
 #pragma once
 
 #include <algorithm>
+#include <tuple>
 
 #include "bitfold/cuda/warp_tile.cuh"
 #include "cuda/kernels.hpp"
@@ -18,16 +19,15 @@ BITFOLD_DEVICE unsigned tiles_per_warp(Type type) {
   return sizeof(Word) == 8 ? 1 : page_tiles(type) / kPageWarps<Word>;
 }
 
-BITFOLD_DEVICE unsigned warp_number() { return threadIdx.x / kLanes; }
-
 /// Where a tile lies, as one lane works it out for the warp that will code it.
 struct alignas(8) TileSite {
   std::uint32_t first_byte;  ///< In its segment.
   std::uint32_t extent;      ///< 11 bits an axis.
 
-  BITFOLD_DEVICE static TileSite of(const SegmentJob& segment, std::uint32_t tile) {
+  BITFOLD_DEVICE static TileSite of(const SegmentJob& segment, Type type, std::uint32_t tile) {
     const TileBox box = segment.tiling.box(tile);
-    return {box.first_value << element_bytes_log2(segment.type), box.extent.x | box.extent.y << 11 | box.extent.z << 22};
+    return {box.first_value << element_bytes_log2(type),
+            box.extent.x | box.extent.y << 11 | box.extent.z << 22};
   }
 
   template <class Tile>
@@ -36,7 +36,26 @@ struct alignas(8) TileSite {
     tile.extent = sides();
   }
 
-  [[nodiscard]] BITFOLD_DEVICE Xyz sides() const { return {extent & 0x7FF, extent >> 11 & 0x7FF, extent >> 22}; }
+  [[nodiscard]] BITFOLD_DEVICE Xyz sides() const {
+    return {extent & 0x7FF, extent >> 11 & 0x7FF, extent >> 22};
+  }
+};
+
+/// A page of a segment. Where the pipeline fixes the type, these fold to constants and shifts.
+template <class Pipeline>
+struct PageOf {
+  const SegmentJob& segment;
+  std::uint32_t number;
+
+  BITFOLD_DEVICE PageOf(const SegmentJob& job, std::uint32_t page_in_pass)
+      : segment(job), number(page_in_pass - job.first_page) {}
+  [[nodiscard]] BITFOLD_DEVICE Type type() const { return Pipeline::type(segment.type); }
+  [[nodiscard]] BITFOLD_DEVICE unsigned tile_count() const {
+    return lesser(page_tiles(type()), segment.tiling.tile_count - number * page_tiles(type()));
+  }
+  [[nodiscard]] BITFOLD_DEVICE TileSite site(unsigned tile) const {
+    return TileSite::of(segment, type(), number * page_tiles(type()) + tile);
+  }
 };
 
 /// The job that owns a number. A warp searches 32 ways at a time.
@@ -51,13 +70,21 @@ BITFOLD_DEVICE std::uint32_t owner_of(Owners owners, std::uint32_t number) {
   return found;
 }
 
-/// Shares the numbers below `count` among the lanes. Two a turn suits records of a few hundred bytes.
-template <class F>
-BITFOLD_DEVICE void for_each_word(unsigned count, F f) {
+/// Copies `count` words as to(i, from(i)), shared among the lanes. Most records take one or two turns.
+template <class From, class To>
+BITFOLD_DEVICE void for_each_word(unsigned count, From from, To to) {
+  constexpr int kTurnWords = 5;
   BITFOLD_NO_UNROLL
-  for (unsigned i = Warp::lane(); i < count; i += 2 * kLanes) {
-    f(i);
-    if (i + kLanes < count) f(i + kLanes);
+  for (int first = static_cast<int>(Warp::lane()); first < static_cast<int>(count);
+       first += kTurnWords * kLanes) {
+    const int left = static_cast<int>(count) - first;
+    decltype(from(0)) words[kTurnWords] = {};
+    BITFOLD_UNROLL
+    for (int i = 0; i < kTurnWords; ++i) {
+      if (i * int{kLanes} < left) words[i] = from(first + i * int{kLanes});
+    }
+    BITFOLD_UNROLL
+    for (int i = 0; i < kTurnWords; ++i) to(first + i * int{kLanes}, words[i], i * int{kLanes} < left);
   }
 }
 
@@ -66,29 +93,39 @@ template <class T>
 BITFOLD_DEVICE void copy_words(T& to, const T& from) {
   static_assert(sizeof(T) <= 4 * kLanes && alignof(T) >= 4);
   const unsigned lane = Warp::lane();
-  if (lane < sizeof(T) / 4) reinterpret_cast<std::uint32_t*>(&to)[lane] = reinterpret_cast<const std::uint32_t*>(&from)[lane];
+  if (lane < sizeof(T) / 4)
+    reinterpret_cast<std::uint32_t*>(&to)[lane] = reinterpret_cast<const std::uint32_t*>(&from)[lane];
 }
 
 /// This lane's share of the check of words in shared memory.
 BITFOLD_DEVICE std::uint64_t check_share(const std::uint32_t* words, unsigned count, std::uint32_t position) {
   std::uint64_t share = 0;
-  for_each_word(count, [&](unsigned i) { share += check_term(words[i], position + i); });
+  for_each_word(
+      count, [&](int i) { return words[i]; },
+      [&](int i, std::uint32_t word, bool) { share += check_term(word, position + i); });
   return share;
 }
 
-/// Calls `f` with the word and the pipeline class that run a pass fastest.
-template <class F>
+/// A preset codes a field about half as fast again as the interpreter, and takes 15 s to compile.
+template <Type ElementType, class Quantizer>
+using FieldPreset = Preset<ElementType, Quantizer, Lorenzo, Groups>;
+using Presets = std::tuple<FieldPreset<Type::f32, Quantize>, FieldPreset<Type::f64, Quantize>,
+                           FieldPreset<Type::f16, Quantize>, FieldPreset<Type::bf16, Quantize>,
+                           FieldPreset<Type::f32, LogQuantize>, FieldPreset<Type::f64, LogQuantize>>;
+
+/// Returns f(word, pipeline class) for those that run a pass fastest.
+template <std::size_t Next = 0, class F>
 auto with_best_pipeline(const Pass& pass, F f) {
-  using FieldF32 = Preset<Type::f32, Quantize, Lorenzo, Groups>;
-  using FieldF64 = Preset<Type::f64, Quantize, Lorenzo, Groups>;
-  const auto all_run_on = [&](auto preset) {
-    return std::ranges::all_of(pass.segments,
-                               [&](const SegmentJob& job) { return preset.runs(job.type, job.program); });
-  };
-  if (all_run_on(FieldF32{})) return f(std::uint32_t{}, FieldF32{});
-  if (all_run_on(FieldF64{})) return f(std::uint64_t{}, FieldF64{});
-  return has_wide_words(pass.segments.front().type) ? f(std::uint64_t{}, BuiltinStages{})
-                                                    : f(std::uint32_t{}, BuiltinStages{});
+  if constexpr (Next == std::tuple_size_v<Presets>) {
+    return has_wide_words(pass.segments.front().type) ? f(std::uint64_t{}, BuiltinStages{})
+                                                      : f(std::uint32_t{}, BuiltinStages{});
+  } else {
+    using Candidate = std::tuple_element_t<Next, Presets>;
+    using Word = std::conditional_t<has_wide_words(*Candidate::kType), std::uint64_t, std::uint32_t>;
+    const auto runs = [](const SegmentJob& job) { return Candidate::runs(job.type, job.program); };
+    return std::ranges::all_of(pass.segments, runs) ? f(Word{}, Candidate{})
+                                                    : with_best_pipeline<Next + 1>(pass, f);
+  }
 }
 
 }  // namespace bitfold::cuda

@@ -14,23 +14,28 @@ namespace {
 /// Rounds for which a page may stay parked. Pages differ in how long they take, and this absorbs it.
 constexpr unsigned kParkedPages = 4;
 constexpr unsigned kOrderedPages = 2;
+/// From the slowest warp's oldest parked page to the last one ordered, rounded up to a power of two.
+constexpr unsigned kLivePages = 8;
 
 template <class Word>
 struct EncodeShared {
-  static constexpr unsigned kRingWords = kTileValues * sizeof(Word) / 4;
+  static constexpr unsigned kRingQuads = kTileValues * sizeof(Word) / 16;
 
   struct Coder {
-    std::uint32_t records[WarpTile<Word>::kBufferWords];
-    std::uint32_t ring[kRingWords];
-    std::uint32_t ring_ends[kParkedPages];  ///< Words that had entered the ring after each page.
+    uint4 records[WarpTile<Word>::kBufferWords / 4];
+    uint4 ring[kRingQuads];
+    // Registers are too few for these, and a spill would miss the first cache.
+    std::uint32_t round;
+    std::uint32_t to_deliver;  ///< The first round that is still parked.
+    std::uint32_t ring_end;    ///< In quads, like the next, and counted on through every lap.
+    std::uint32_t ring_starts[kParkedPages];
   };
 
   // Each of these is indexed by the round, modulo its length.
   Coder coders[kPageWarps<Word>];
-  Delivery deliveries[kParkedPages][kPageWarps<Word>];
-  PageReport<Word> reports[kParkedPages];
+  PageReport<Word> reports[kLivePages];
   PageOrder orders[kOrderedPages];
-  PageTask tasks[2 * kParkedPages];
+  PageTask tasks[kLivePages];
   Signal ordered[kOrderedPages];
   Signal reported[kOrderedPages];
   Signal placed[kParkedPages];
@@ -44,10 +49,10 @@ template <class Word>
 constexpr unsigned kEncodeThreads = (kPageWarps<Word> + 1) * kLanes;
 
 /// Sizes go first, since other blocks wait for them, and the clerk never blocks while it has a page to place.
-template <class Word>
+template <class Word, class Pipeline>
 BITFOLD_DEVICE void run_clerk(const EncodeArguments& arguments, EncodeShared<Word>& shared) {
-  PageClerk<Word> clerk(arguments);
-  const auto task_of = [&](unsigned round) -> PageTask& { return shared.tasks[round % (2 * kParkedPages)]; };
+  PageClerk<Word, Pipeline> clerk(arguments);
+  const auto task_of = [&](unsigned round) -> PageTask& { return shared.tasks[round % kLivePages]; };
   // The first round that has not yet been ordered, published and placed.
   unsigned to_order = 0;
   unsigned to_publish = 0;
@@ -56,18 +61,17 @@ BITFOLD_DEVICE void run_clerk(const EncodeArguments& arguments, EncodeShared<Wor
     const bool is_starting = to_order < kOrderedPages;
     const bool is_coding = !is_starting && clerk.is_page(task_of(to_publish));
     const Signal& report = shared.reported[to_publish % kOrderedPages];
-    if (!is_starting && to_place < to_publish && !(is_coding && report.is_complete(to_publish / kOrderedPages))) {
-      const unsigned slot = to_place % kParkedPages;
-      if (!clerk.try_to_place(task_of(to_place), shared.reports[slot], shared.deliveries[slot])) continue;
-      shared.placed[slot].arrive();
-      ++to_place;
+    if (!is_starting && to_place < to_publish &&
+        !(is_coding && report.is_complete(to_publish / kOrderedPages))) {
+      if (!clerk.try_to_place(task_of(to_place), shared.reports[to_place % kLivePages])) continue;
+      shared.placed[to_place++ % kParkedPages].arrive();
       continue;
     }
     if (!is_starting && !is_coding) return;
     if (is_coding) report.wait(to_publish / kOrderedPages);
     const std::uint32_t ticket = clerk.draw_ticket();
     if (is_coding) {
-      clerk.publish_size(task_of(to_publish), shared.reports[to_publish % kParkedPages]);
+      clerk.publish_size(task_of(to_publish), shared.reports[to_publish % kLivePages]);
       ++to_publish;
     }
     PageOrder& order = shared.orders[to_order % kOrderedPages];
@@ -83,90 +87,137 @@ class PageCoder {
   using Shared = EncodeShared<Word>;
 
  public:
+  BITFOLD_DEVICE explicit PageCoder(unsigned warp) : warp_(warp) {}
+
   BITFOLD_DEVICE void run() {
-    for (;; ++round_) {
-      shared().ordered[round_ % kOrderedPages].wait(round_ / kOrderedPages);
+    for (;;) {
+      shared().ordered[me_.round % kOrderedPages].wait(me_.round / kOrderedPages);
       if (order().segment == kNoSegment) break;
-      const unsigned word_count = code_share();
-      shared().reported[round_ % kOrderedPages].arrive();
-      park(word_count);
+      // Warps that start together share their instruction fetches.
+      sync_warps<kPageWarps<Word>>();
+      code_share();
+      const unsigned round = me_.round;
+      shared().reported[round % kOrderedPages].arrive();
+      Warp::once([&] { me_.round = round + 1; });
+      Warp::sync();
     }
-    while (to_deliver_ < round_) deliver();
+    make_room();
+    for (unsigned round = me_.to_deliver; round < me_.round; ++round) deliver(round);
   }
 
  private:
   BITFOLD_DEVICE static Shared& shared() { return shared_memory<Shared>(); }
-  BITFOLD_DEVICE static typename Shared::Coder& mine() { return shared().coders[warp_number()]; }
-  /// Before round 0 it is the zero that the kernel starts with.
-  BITFOLD_DEVICE static std::uint32_t ring_start(unsigned round) { return mine().ring_ends[(round - 1) % kParkedPages]; }
-  [[nodiscard]] BITFOLD_DEVICE const PageOrder& order() const { return shared().orders[round_ % kOrderedPages]; }
+  BITFOLD_DEVICE static PageReport<Word>& report(unsigned round) {
+    return shared().reports[round % kLivePages];
+  }
+  [[nodiscard]] BITFOLD_DEVICE const PageOrder& order() const {
+    return shared().orders[me_.round % kOrderedPages];
+  }
+  [[nodiscard]] BITFOLD_DEVICE std::uint32_t* records() const {
+    return reinterpret_cast<std::uint32_t*>(me_.records);
+  }
 
-  /// Codes this warp's tiles one after the other into its buffer, and returns their size.
-  BITFOLD_DEVICE unsigned code_share() {
-    PageReport<Word>& report = shared().reports[round_ % kParkedPages];
+  /// Codes this warp's tiles one after the other into its buffer.
+  BITFOLD_DEVICE void code_share() {
     WarpTile<Word> tile;
     tile.type = Pipeline::type(order().coding.type);
-    tile.precision = &order().precision;
     const unsigned per_warp = tiles_per_warp<Word>(tile.type);
     std::uint64_t check = 0;
     unsigned used = 0;
     BITFOLD_NO_UNROLL
     for (unsigned k = 0; k < per_warp; ++k) {
-      const unsigned i = warp_number() * per_warp + k;
-      const auto load = [&] { tile.load(order().values + order().sites[i].first_byte, order().coding.strides); };
+      const unsigned i = warp_ * per_warp + k;
+      const auto load = [&] {
+        tile.load(order().values + order().sites[i].first_byte, order().coding.strides);
+      };
       TileEntry entry;
-      if (i < order().tile_count) {
+      if (BITFOLD_MOSTLY(i < order().tile_count)) {
         order().sites[i].aim(tile, order().coding);
         load();
-        entry = encode_tile<Pipeline>(tile, order().coding.program, mine().records, used, load);
+        if (k == 0) make_room();  // While the loads are under way.
+        tile.precision = &order().precision;
+        entry = encode_tile<Pipeline>(tile, order().coding.program, records(), used, load);
         Warp::sync();
-        check += check_share(mine().records + used, entry.word_count(), record_position(i));
+        check += check_share(records() + used, entry.word_count(), record_position(i));
+      } else if (k == 0) {
+        make_room();
       }
       Warp::once([&] {
-        report.entries[i] = static_cast<std::uint16_t>(entry.bits);
-        if (entry.kind() == TileKind::constant) report.constants[i] = Record<Warp>::load_word<Word>(mine().records + used);
+        report(me_.round).entries[i] = static_cast<std::uint16_t>(entry.bits);
+        if (BITFOLD_RARELY(entry.kind() == TileKind::constant))
+          report(me_.round).constants[i] = Record<Warp>::load_word<Word>(records() + used);
       });
       used += entry.word_count();
       Warp::sync();
     }
     check = Warp::wide_sum(check);
-    Warp::once([&] { report.checks[warp_number()] = check; });
-    return used;
+    Warp::once([&] {
+      report(me_.round).checks[warp_] = check;
+      report(me_.round).record_words[warp_] = used;
+    });
   }
 
-  /// Moves the round's records to the ring, and leaves a slot free for the next round's report.
-  BITFOLD_DEVICE void park(unsigned word_count) {
-    const std::uint32_t start = ring_start(round_);
-    while (round_ + 1 - to_deliver_ == kParkedPages || start + word_count - ring_start(to_deliver_) > Shared::kRingWords) deliver();
-    for_each_word(word_count, [&](unsigned i) { mine().ring[(start + i) % Shared::kRingWords] = mine().records[i]; });
-    Warp::sync();
-    Warp::once([&] { mine().ring_ends[round_ % kParkedPages] = start + word_count; });
-  }
-
-  /// Copies the oldest parked page to its place in the frame.
-  BITFOLD_DEVICE void deliver() {
-    shared().placed[to_deliver_ % kParkedPages].wait(to_deliver_ / kParkedPages);
-    const Delivery delivery = shared().deliveries[to_deliver_ % kParkedPages][warp_number()];
-    const std::uint32_t start = ring_start(to_deliver_++);
-    const auto word = [&](unsigned i) { return mine().ring[(start + i) % Shared::kRingWords]; };
-    if (is_word_aligned(delivery.out)) {
-      auto* out = in_global(reinterpret_cast<std::uint32_t*>(delivery.out));
-      for_each_word(delivery.word_count, [&](unsigned i) { out[i] = word(i); });
-    } else {
-      for_each_word(delivery.word_count, [&](unsigned i) { store_u32(delivery.out + std::size_t{4} * i, word(i)); });
+  /// Moves the last round's records to the ring, after delivering the pages that are due or in their way.
+  BITFOLD_DEVICE void make_room() {
+    constexpr unsigned kRingQuads = Shared::kRingQuads;
+    if (BITFOLD_RARELY(me_.round == 0)) return;
+    const unsigned last = me_.round - 1;
+    const unsigned quad_count = divide_up(report(last).record_words[warp_], 4);
+    std::uint32_t start = me_.ring_end;
+    if (start % kRingQuads + quad_count > kRingQuads) start += kRingQuads - start % kRingQuads;
+    unsigned oldest = me_.to_deliver;
+    while (oldest < last && (last - oldest == kParkedPages - 1 ||
+                             start + quad_count - me_.ring_starts[oldest % kParkedPages] > kRingQuads)) {
+      deliver(oldest++);
     }
     Warp::sync();
+    uint4* parked = me_.ring + start % kRingQuads;
+    BITFOLD_NO_UNROLL
+    for (unsigned i = Warp::lane(); i < quad_count; i += kLanes) parked[i] = me_.records[i];
+    Warp::once([&] {
+      me_.ring_starts[last % kParkedPages] = start;
+      me_.ring_end = start + quad_count;
+      me_.to_deliver = oldest;
+    });
+    Warp::sync();
   }
 
-  unsigned round_ = 0;
-  unsigned to_deliver_ = 0;
+  /// Copies a parked page to its place in the frame.
+  BITFOLD_DEVICE void deliver(unsigned round) const {
+    shared().placed[round % kParkedPages].wait(round / kParkedPages);
+    const PageReport<Word>& page = report(round);
+    if (BITFOLD_RARELY(page.records_out == nullptr)) return;
+    const unsigned before = Warp::sum({Warp::lane() < warp_ ? page.record_words[Warp::lane()] : 0});
+    const unsigned count = page.record_words[warp_];
+    std::byte* out = page.records_out + std::size_t{4} * before;
+    const auto* words = reinterpret_cast<const std::uint32_t*>(
+        me_.ring + me_.ring_starts[round % kParkedPages] % Shared::kRingQuads);
+    if (BITFOLD_MOSTLY(is_word_aligned(out))) {
+      auto* aligned = in_global(reinterpret_cast<std::uint32_t*>(out));
+      for_each_word(
+          count, [&](int i) { return words[i]; },
+          [&](int i, std::uint32_t word, bool is_real) {
+            if (is_real) aligned[i] = word;
+          });
+    } else {
+      BITFOLD_NO_UNROLL
+      for (unsigned i = Warp::lane(); i < count; i += kLanes) store_u32(out + std::size_t{4} * i, words[i]);
+    }
+  }
+
+  unsigned warp_;
+  typename Shared::Coder& me_ = shared().coders[warp_];
 };
 
+// The interpreter and the 16-bit floats need more registers than three blocks leave.
 template <class Word, class Pipeline>
-__global__ void __launch_bounds__(kEncodeThreads<Word>, kBlocksPerProcessor) encode_pages(const __grid_constant__ EncodeArguments arguments) {
+__global__ void __launch_bounds__(kEncodeThreads<Word>,
+                                  element_bytes_log2(Pipeline::kType.value_or(Type::u8)) > 1
+                                      ? kBlocksPerProcessor
+                                      : 2) encode_pages(const __grid_constant__ EncodeArguments arguments) {
   auto& shared = shared_memory<EncodeShared<Word>>();
   if (const unsigned i = threadIdx.x; i < kPageWarps<Word>) {
-    shared.coders[i].ring_ends[kParkedPages - 1] = 0;
+    shared.coders[i].round = shared.coders[i].to_deliver = shared.coders[i].ring_end = 0;
     if (i < kParkedPages) shared.placed[i].prepare(1);
     if (i < kOrderedPages) {
       shared.ordered[i].prepare(1);
@@ -175,10 +226,11 @@ __global__ void __launch_bounds__(kEncodeThreads<Word>, kBlocksPerProcessor) enc
     }
   }
   sync_block();
-  if (warp_number() == kPageWarps<Word>) {
-    run_clerk(arguments, shared);
+  const unsigned warp = Warp::number();
+  if (warp == kPageWarps<Word>) {
+    run_clerk<Word, Pipeline>(arguments, shared);
   } else {
-    PageCoder<Word, Pipeline>().run();
+    PageCoder<Word, Pipeline>(warp).run();
   }
 }
 
@@ -186,7 +238,8 @@ __global__ void __launch_bounds__(kEncodeThreads<Word>, kBlocksPerProcessor) enc
 
 Kernel<EncodeArguments> encode_kernel(const Pass& pass) {
   return with_best_pipeline(pass, []<class Word, class Pipeline>(Word, Pipeline) {
-    return Kernel<EncodeArguments>{encode_pages<Word, Pipeline>, kEncodeThreads<Word>, sizeof(EncodeShared<Word>)};
+    return Kernel<EncodeArguments>{encode_pages<Word, Pipeline>, kEncodeThreads<Word>,
+                                   sizeof(EncodeShared<Word>)};
   });
 }
 

@@ -30,9 +30,14 @@ struct EncodeArguments {
   // The workspace, all zero at the launch:
   std::uint32_t* next_ticket;
   std::uint32_t* page_words;      ///< One for each page.
-  std::uint32_t* bundle_words;  ///< One for each `kBundlePages`.
+  std::uint32_t* bundle_words;    ///< One for each `kBundlePages`.
   std::uint64_t* segment_starts;  ///< One for each segment.
 };
+
+/// A second page halves what a block's start costs. With more, blocks drift apart and memory slows down.
+inline constexpr unsigned kMostBlockPages = 2;
+/// This many blocks take consecutive pages at the same time, and then the next ones.
+inline constexpr unsigned kBlocksAbreast = 32;
 
 /// Takes one block for each `pages_per_block`, after `header_blocks` with one thread for each segment.
 struct DecodeArguments {
@@ -40,8 +45,7 @@ struct DecodeArguments {
   Items<DecompressItem> items;
   Outcome* outcomes;  ///< All zero at the launch.
   std::uint32_t header_blocks;
-  std::uint32_t pages_per_block;  ///< At most one for each of its warps.
-  std::uint32_t ahead; bool always_sync;
+  std::uint32_t pages_per_block;
 };
 
 /// The fastest kernels that can run every segment of a pass.

@@ -29,23 +29,11 @@ class Ledger {
 
   /// False while a size is missing. Tasks must come in rising order.
   BITFOLD_DEVICE bool try_to_reach(PageTask task, const SegmentJob& segment) {
-    const std::uint32_t first_segment = task.segment - segment.position;
-    for (;;) {
-      const bool needs_frame = known_frame_ != first_segment;
-      const bool needs_segment = known_segment_ != task.segment;
-      std::uint64_t words = 0;
-      if (!try_to_sum(needs_frame ? segment.array_first_page : needs_segment ? segment.first_page : task.page, words)) return false;
-      if (needs_frame) {
-        known_frame_ = first_segment;
-        before_frame_ = words - segment.frame_header_words;
-      } else if (needs_segment) {
-        known_segment_ = task.segment;
-        segment_start_ = words - before_frame_;
-      } else {
-        page_start_ = static_cast<std::uint32_t>(words - before_frame_ - segment_start_);
-        return true;
-      }
-    }
+    if (BITFOLD_RARELY(known_segment_ != task.segment) && !try_to_enter_segment(task, segment)) return false;
+    std::uint64_t words = 0;
+    const bool is_known = try_to_sum(task.page, words);
+    page_start_ = static_cast<std::uint32_t>(words - before_frame_ - segment_start_);
+    return is_known;
   }
 
   /// Of the task last reached: in its frame, and in its segment.
@@ -56,6 +44,20 @@ class Ledger {
   /// A bundle's word counts its pages above this bit, and sums their sizes below.
   static constexpr unsigned kCountShift = 24;
 
+  BITFOLD_DEVICE bool try_to_enter_segment(PageTask task, const SegmentJob& segment) {
+    const std::uint32_t first_segment = task.segment - segment.position;
+    std::uint64_t words = 0;
+    if (known_frame_ != first_segment) {
+      if (!try_to_sum(segment.array_first_page, words)) return false;
+      known_frame_ = first_segment;
+      before_frame_ = words - segment.frame_header_words;
+    }
+    if (!try_to_sum(segment.first_page, words)) return false;
+    known_segment_ = task.segment;
+    segment_start_ = words - before_frame_;
+    return true;
+  }
+
   /// The words of all pages of the pass before this one.
   BITFOLD_DEVICE bool try_to_sum(std::uint32_t page, std::uint64_t& words) {
     const unsigned lane = Warp::lane();
@@ -63,7 +65,8 @@ class Ledger {
     const bool has_neighbour = lane < page % kBundlePages;
     const bool has_bundle = summed_bundles_ + lane < bundle;
     const std::uint32_t tally = has_bundle ? peek(arguments_.bundle_words + summed_bundles_ + lane) : 0;
-    const std::uint32_t neighbour = has_neighbour ? peek(arguments_.page_words + bundle * kBundlePages + lane) : 0;
+    const std::uint32_t neighbour =
+        has_neighbour ? peek(arguments_.page_words + bundle * kBundlePages + lane) : 0;
     if (Warp::vote(has_bundle && tally >> kCountShift != kBundlePages) != 0) return false;
     bundle_words_ += Warp::sum({tally & low_ones(kCountShift)});
     summed_bundles_ = lesser(summed_bundles_ + kLanes, bundle);

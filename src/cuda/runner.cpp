@@ -10,6 +10,19 @@ T* space(void* workspace, std::size_t offset) {
   return reinterpret_cast<T*>(static_cast<std::byte*>(workspace) + offset);
 }
 
+// A sector that two tiles share is read from memory unless both write it at nearly the same time, which
+// blocks of one page do best.
+constexpr unsigned kSectorBytes = 32;
+
+bool starts_a_sector(const void* address) {
+  return reinterpret_cast<std::uintptr_t>(address) % kSectorBytes == 0;
+}
+
+bool has_own_sectors(const SegmentJob& job) {
+  const bool is_one_line = job.tiling.extent.volume() == job.tiling.extent.x;
+  return !job.tiling.transposed && (is_one_line || job.strides.y * type_bytes(job.type) % kSectorBytes == 0);
+}
+
 }  // namespace
 
 DeviceRunner::DeviceRunner(const Work& work, int device, Tables& tables)
@@ -37,16 +50,16 @@ void DeviceRunner::load_pass(const Pass& pass, Tables& tables) {
   const Kernel<DecodeArguments> decoder = decode_kernel(pass);
   encoder.prepare();
   decoder.prepare();
-  // More pages to a block save work, but the last blocks must be short beside the whole run.
-  std::uint32_t decoder_pages =
-      std::clamp(pass.page_count / (4 * decoder.resident_blocks(device_)), 1U, decoder.block_threads / kLanes);
-  if (getenv("PPB")) decoder_pages = std::min<unsigned>(decoder_pages, atoi(getenv("PPB")));
-  passes_.push_back(
-      {tables.add(pass.segments), tables.add(first_pages), static_cast<std::uint32_t>(first_pages.size()),
-       pass.page_count, encoder, decoder, lesser(encoder.resident_blocks(device_), pass.page_count),
-       decoder_pages, reserve_space(sizeof(std::uint32_t)), reserve_space(sizeof(std::uint32_t) * pass.page_count),
-reserve_space(sizeof(std::uint32_t) * divide_up(pass.page_count, kBundlePages)),
-       reserve_space(sizeof(std::uint64_t) * first_pages.size())});
+  const bool is_long = pass.page_count >= 4 * kMostBlockPages * decoder.resident_blocks(device_);
+  const std::uint32_t decoder_pages =
+      is_long && std::ranges::all_of(pass.segments, has_own_sectors) ? kMostBlockPages : 1;
+  passes_.push_back({tables.add(pass.segments), tables.add(first_pages),
+                     static_cast<std::uint32_t>(first_pages.size()), pass.page_count, encoder, decoder,
+                     lesser(encoder.resident_blocks(device_), pass.page_count), decoder_pages,
+                     reserve_space(sizeof(std::uint32_t)),
+                     reserve_space(sizeof(std::uint32_t) * pass.page_count),
+                     reserve_space(sizeof(std::uint32_t) * divide_up(pass.page_count, kBundlePages)),
+                     reserve_space(sizeof(std::uint64_t) * first_pages.size())});
 }
 
 void DeviceRunner::load_ranges(const Work& work, Tables& tables) {
@@ -90,7 +103,8 @@ void DeviceRunner::compress(Items<CompressItem> items, Outcome* outcomes, void* 
     pass.encoder.launch(
         pass.encoder_blocks, stream,
         {on_device(pass), items, outcomes, resolved, space<std::uint32_t>(workspace, pass.ticket_space_at),
-         space<std::uint32_t>(workspace, pass.sizes_space_at), space<std::uint32_t>(workspace, pass.bundles_space_at),
+         space<std::uint32_t>(workspace, pass.sizes_space_at),
+         space<std::uint32_t>(workspace, pass.bundles_space_at),
          space<std::uint64_t>(workspace, pass.starts_space_at)});
   }
 }
@@ -100,8 +114,11 @@ void DeviceRunner::decompress(Items<DecompressItem> items, Outcome* outcomes, St
   check(cudaMemsetAsync(outcomes, 0, sizeof(Outcome) * array_count_, stream));
   for (const LoadedPass& pass : passes_) {
     const std::uint32_t header_blocks = divide_up(pass.segment_count, pass.decoder.block_threads);
-    pass.decoder.launch(header_blocks + divide_up(pass.page_count, pass.decoder_pages), stream,
-                        {on_device(pass), items, outcomes, header_blocks, pass.decoder_pages, getenv("AH") ? unsigned(atoi(getenv("AH"))) << 10 : 1<<20, !!getenv("SY")});
+    const std::uint32_t pages = starts_a_sector(items.only.array) ? pass.decoder_pages : 1;
+    const std::uint32_t page_blocks =
+        pages == 1 ? pass.page_count : divide_up(pass.page_count, pages * kBlocksAbreast) * kBlocksAbreast;
+    pass.decoder.launch(header_blocks + page_blocks, stream,
+                        {on_device(pass), items, outcomes, header_blocks, pages});
   }
 }
 

@@ -9,8 +9,9 @@ using SampleRecords = std::uint32_t[kSamplesPerBlock][WarpTile<Word>::kBufferWor
 
 template <class Word>
 __global__ void __launch_bounds__(kSamplesPerBlock* kLanes) measure_trials(const MeasureArguments arguments) {
+  const unsigned warp = Warp::number();
   const std::uint32_t number = blockIdx.x / arguments.blocks_per_trial;
-  const std::uint32_t sample = blockIdx.x % arguments.blocks_per_trial * kSamplesPerBlock + warp_number();
+  const std::uint32_t sample = blockIdx.x % arguments.blocks_per_trial * kSamplesPerBlock + warp;
   const Trial& trial = arguments.trials[number];
   if (sample >= trial.sample_count || has_wide_words(trial.type) != (sizeof(Word) == 8)) return;
   WarpTile<Word> tile;
@@ -20,7 +21,8 @@ __global__ void __launch_bounds__(kSamplesPerBlock* kLanes) measure_trials(const
       static_cast<const std::byte*>(trial.values) + aim(tile, trial.tiling, trial.sampled_tile(sample));
   const auto load = [&] { tile.load(first, trial.tiling.strides); };
   load();
-  const TileEntry entry = encode_tile<BuiltinStages>(tile, trial.program, shared_memory<SampleRecords<Word>>()[warp_number()], 0, load);
+  const TileEntry entry =
+      encode_tile<BuiltinStages>(tile, trial.program, shared_memory<SampleRecords<Word>>()[warp], 0, load);
   Warp::once([&] { atomicAdd(arguments.costs + number, Trial::cost(entry, tile.extent)); });
 }
 
@@ -37,7 +39,7 @@ BITFOLD_DEVICE Extremes merge_block(Extremes mine) {
                 Warp::from_lane(mine.greatest, partner), Warp::from_lane(mine.next_greatest, partner)});
   }
   auto& warps = shared_memory<WarpExtremes>();
-  Warp::once([&] { warps[warp_number()] = mine; });
+  Warp::once([&] { warps[threadIdx.x / kLanes] = mine; });
   sync_block();
   if (threadIdx.x == 0) {
     for (const Extremes& other : warps) mine.merge(other);
@@ -48,7 +50,7 @@ BITFOLD_DEVICE Extremes merge_block(Extremes mine) {
 template <class Float>
 BITFOLD_DEVICE Extremes scan_share(const void* values, std::uint64_t first, const Scan& scan) {
   using Element = std::conditional_t<Float::kBits == 16, std::uint16_t, typename Float::Word>;
-  constexpr unsigned kBatch = 32;
+  constexpr unsigned kBatch = 128 / sizeof(typename Float::Word);
   const auto count =
       static_cast<unsigned>(lesser(scan.value_count - first, kScanChunkBytes / sizeof(Element)));
   const Element* chunk = static_cast<const Element*>(values) + first;
@@ -61,13 +63,13 @@ BITFOLD_DEVICE Extremes scan_share(const void* values, std::uint64_t first, cons
     BITFOLD_UNROLL
     for (unsigned i = 0; i < kBatch; ++i)
       words[i] = i * kScanThreads < left ? batch[i * kScanThreads] : scan.ignored_word;
-    mine.merge(extremes_of<Float>(
-        kBatch, [&](unsigned i) { return words[i]; }, scan.ignored_word));
+    mine.merge(extremes_of<Float>(kBatch, [&](unsigned i) { return words[i]; }, scan.ignored_word));
   }
   return mine;
 }
 
-__global__ void __launch_bounds__(kScanThreads) scan_chunks(const __grid_constant__ ScanArguments arguments) {
+__global__ void __launch_bounds__(kScanThreads, 4)
+    scan_chunks(const __grid_constant__ ScanArguments arguments) {
   const std::uint32_t number = owner_of(arguments.chunk_owners, blockIdx.x);
   const Scan scan = arguments.scans[number];
   const void* values =

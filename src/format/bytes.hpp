@@ -15,8 +15,9 @@ BITFOLD_FN bool is_word_aligned(const void* address) {
 BITFOLD_FN std::uint32_t load_u32(const std::byte* at) {
   std::uint32_t word = 0;
 #ifdef __CUDA_ARCH__
-  if (is_word_aligned(at)) return __ldg(reinterpret_cast<const std::uint32_t*>(at));
-  for (unsigned i = 0; i < 4; ++i) word |= std::uint32_t{__ldg(reinterpret_cast<const std::uint8_t*>(at) + i)} << 8 * i;
+  if (BITFOLD_MOSTLY(is_word_aligned(at))) return __ldg(reinterpret_cast<const std::uint32_t*>(at));
+  for (unsigned i = 0; i < 4; ++i)
+    word |= std::uint32_t{__ldg(reinterpret_cast<const std::uint8_t*>(at) + i)} << 8 * i;
 #else
   std::memcpy(&word, at, sizeof word);
 #endif
@@ -25,8 +26,9 @@ BITFOLD_FN std::uint32_t load_u32(const std::byte* at) {
 
 BITFOLD_FN void store_u32(std::byte* at, std::uint32_t word) {
 #ifdef __CUDA_ARCH__
-  if (is_word_aligned(at)) return __stwb(reinterpret_cast<std::uint32_t*>(at), word);
-  for (unsigned i = 0; i < 4; ++i) __stwb(reinterpret_cast<std::uint8_t*>(at) + i, static_cast<std::uint8_t>(word >> 8 * i));
+  if (BITFOLD_MOSTLY(is_word_aligned(at))) return __stwb(reinterpret_cast<std::uint32_t*>(at), word);
+  for (unsigned i = 0; i < 4; ++i)
+    __stwb(reinterpret_cast<std::uint8_t*>(at) + i, static_cast<std::uint8_t>(word >> 8 * i));
 #else
   std::memcpy(at, &word, sizeof word);
 #endif

@@ -36,8 +36,10 @@ BITFOLD_FN Outcome outcome_of(const CompressItem& item, Type type, std::uint64_t
   return {frame_bytes, frame_bytes <= item.capacity_bytes ? Status::ok : Status::buffer_too_small};
 }
 
-BITFOLD_FN Status check_item(const DecompressItem& item, const SegmentJob& job, const std::uint32_t* planned_frame_header) {
-  return is_aligned(item.array, job.type) ? check_headers(frame_of(item), job, planned_frame_header) : Status::invalid_argument;
+BITFOLD_FN Status check_item(const DecompressItem& item, const SegmentJob& job,
+                             const std::uint32_t* planned_frame_header) {
+  return is_aligned(item.array, job.type) ? check_headers(frame_of(item), job, planned_frame_header)
+                                          : Status::invalid_argument;
 }
 
 /// Work that is ready to run any number of times. plan.hpp has the contract.

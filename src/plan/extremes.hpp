@@ -45,23 +45,25 @@ BITFOLD_FN Extremes extremes_of(unsigned count, WordAt word_at, std::uint64_t ig
   using Key = std::make_signed_t<Word>;
   constexpr auto kInfinity = static_cast<Key>(Float::kInfinity);
   const Key ignored_key = order_key<Float>(static_cast<Word>(ignored));
+  // Distances are unsigned, so a key on the wrong side of an end is the farthest from it.
   const auto extremes_between = [&](Key floor, Key ceiling, Key& least, Key& greatest) {
-    Key low = kInfinity;
-    Key high = -kInfinity;
+    const Word lowest = static_cast<Word>(floor) + 1;
+    const Word highest = static_cast<Word>(ceiling) - 1;
+    Word above = static_cast<Word>(kInfinity) - lowest;
+    Word below = highest + static_cast<Word>(kInfinity);
     BITFOLD_UNROLL
     for (unsigned i = 0; i < count; ++i) {
       const Key key = order_key<Float>(word_at(i));
-      const Key counts = -Key{key != ignored_key};
-      const Key counts_low = counts & -Key{key > floor};
-      const Key counts_high = counts & -Key{key < ceiling};
-      low = lesser<Key>(low, (key & counts_low) | (kInfinity & ~counts_low));
-      high = greater<Key>(high, (key & counts_high) | (-kInfinity & ~counts_high));
+      const auto counted = static_cast<Word>(key == ignored_key ? kInfinity : key);
+      above = lesser<Word>(above, counted - lowest);
+      below = lesser<Word>(below, highest - counted);
     }
-    least = low;
-    greatest = high;
+    least = static_cast<Key>(lowest + above);
+    greatest = static_cast<Key>(highest - below);
   };
   Key least, greatest, next_least, next_greatest;
   extremes_between(-kInfinity, kInfinity, least, greatest);
+  if (least == kInfinity) return {};
   extremes_between(least, greatest, next_least, next_greatest);
   const auto low = [](Key key) { return key == kInfinity ? Extremes::kNoLeast : key; };
   const auto high = [](Key key) { return key == -kInfinity ? Extremes::kNoGreatest : key; };

@@ -5,7 +5,7 @@ list(TRANSFORM kernels PREPEND ${PROJECT_SOURCE_DIR}/src/cuda/)
 list(TRANSFORM host_side PREPEND ${PROJECT_SOURCE_DIR}/src/cuda/)
 set_source_files_properties(${kernels} PROPERTIES LANGUAGE CXX COMPILE_OPTIONS "-O1;-fno-strict-aliasing")
 
-find_package(Boost REQUIRED COMPONENTS context)
+
 add_library(bitfold_emulated STATIC $<TARGET_OBJECTS:bitfold_core> ${kernels} ${host_side} runtime.cpp scheduler.cpp)
 target_include_directories(bitfold_emulated BEFORE PUBLIC ${CMAKE_CURRENT_SOURCE_DIR})
 target_link_libraries(bitfold_emulated PUBLIC bitfold_internal hwy::hwy Threads::Threads PRIVATE Boost::context)

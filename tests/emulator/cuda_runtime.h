@@ -46,6 +46,7 @@ void limit_device_memory(std::size_t bytes);
 }  // namespace emulator
 
 void* host_shared_memory();
+void host_sync_threads(unsigned thread_count);
 void __syncthreads();
 void __nanosleep(unsigned nanoseconds);
 
@@ -170,4 +171,3 @@ inline cudaError_t cudaStreamCreateWithFlags(cudaStream_t*, unsigned) { return c
 inline cudaError_t cudaStreamDestroy(cudaStream_t) { return cudaSuccess; }
 inline cudaError_t cudaStreamSynchronize(cudaStream_t) { return cudaSuccess; }
 // NOLINTEND(bugprone-reserved-identifier,readability-identifier-naming)
-

@@ -53,7 +53,8 @@ struct Block {
   std::vector<Thread> threads;
   std::vector<WarpState> warps;
   std::vector<uint4> shared;
-  Barrier barrier;
+  Barrier barrier{};
+  Barrier partial_barrier{};
 };
 
 thread_local Block* running = nullptr;
@@ -128,12 +129,9 @@ void run_grid(unsigned block_count, unsigned block_threads, std::size_t shared_b
   while (!waiting.empty() || !blocks.empty()) {
     for (; !waiting.empty() && blocks.size() < kResidentBlocks; waiting.pop_back()) {
       const uint4 garbage{0xDEADBEEF, 0xFFFFFFFF, 0x80000001, 0x5A5A5A5A};
-      blocks.push_back({waiting.back(),
-                        block_threads,
-                        std::vector<Thread>(block_threads),
+      blocks.push_back({waiting.back(), block_threads, std::vector<Thread>(block_threads),
                         std::vector<WarpState>(block_threads / 32),
-                        std::vector((shared_bytes + 15) / 16, garbage),
-                        {}});
+                        std::vector((shared_bytes + 15) / 16, garbage)});
       start(blocks.back(), kernel);
     }
     const auto block = std::next(blocks.begin(), static_cast<std::ptrdiff_t>(random() % blocks.size()));
@@ -147,5 +145,8 @@ void run_grid(unsigned block_count, unsigned block_threads, std::size_t shared_b
 }  // namespace emulator
 
 void* host_shared_memory() { return emulator::running->shared.data(); }
+void host_sync_threads(unsigned thread_count) {
+  emulator::wait_at(emulator::running->partial_barrier, thread_count);
+}
 void __syncthreads() { emulator::wait_at(emulator::running->barrier, blockDim.x); }
 void __nanosleep(unsigned /*nanoseconds*/) { emulator::yield(); }

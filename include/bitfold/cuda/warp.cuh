@@ -8,9 +8,6 @@
 
 #define BITFOLD_DEVICE __device__ __forceinline__
 
-#ifndef BF_ST
-#define BF_ST __stcs
-#endif
 namespace bitfold::cuda {
 
 /// The 32 threads of a warp, which must all make each call together. engine/tile.hpp lists the operations.
@@ -27,6 +24,9 @@ struct Warp {
 
   /// Blocks must be one-dimensional.
   BITFOLD_DEVICE static unsigned lane() { return threadIdx.x % 32; }
+  /// The warp's number in its block. The shuffle tells the compiler that all lanes agree on it, so that it
+  /// can keep what follows from it in the warp's shared registers.
+  BITFOLD_DEVICE static unsigned number() { return from_lane(threadIdx.x / 32, 0); }
   BITFOLD_DEVICE static void sync() { __syncwarp(); }
 
   template <class F>
@@ -91,6 +91,16 @@ struct Warp {
 
 BITFOLD_DEVICE void sync_block() { __syncthreads(); }
 
+/// A barrier for some of the block's warps: always the same ones.
+template <unsigned WarpCount>
+BITFOLD_DEVICE void sync_warps() {
+#ifdef __CUDA_ARCH__
+  asm volatile("bar.sync 1, %0;" ::"n"(32 * WarpCount) : "memory");
+#else
+  host_sync_threads(32 * WarpCount);
+#endif
+}
+
 /// A barrier in shared memory at which some warps arrive and go on, and others wait. What a warp wrote
 /// before it arrived is visible after the wait. It can be used again and again, but no waiter may fall more
 /// than one use behind.
@@ -108,14 +118,18 @@ class Signal {
   BITFOLD_DEVICE void arrive() {
     Warp::sync();
 #ifdef __CUDA_ARCH__
-    Warp::once([&] { asm volatile("{.reg .b64 t; mbarrier.arrive.shared.b64 t, [%0];}" ::"r"(address()) : "memory"); });
+    Warp::once([&] {
+      asm volatile("{.reg .b64 t; mbarrier.arrive.shared.b64 t, [%0];}" ::"r"(address()) : "memory");
+    });
 #else
     Warp::once([&] { ++state_; });
 #endif
   }
 
   /// Whether all have arrived for this use, counted from 0.
-  [[nodiscard]] BITFOLD_DEVICE bool is_complete(unsigned use) const { return Warp::vote(!test<false>(use)) == 0; }
+  [[nodiscard]] BITFOLD_DEVICE bool is_complete(unsigned use) const {
+    return Warp::vote(!test<false>(use)) == 0;
+  }
 
   BITFOLD_DEVICE void wait(unsigned use) const {
     while (!test<true>(use)) continue;
@@ -129,10 +143,14 @@ class Signal {
 #ifdef __CUDA_ARCH__
     if constexpr (MaySleep && __CUDA_ARCH__ >= 900) {
       asm volatile("{.reg .pred p; mbarrier.try_wait.parity.shared.b64 p, [%1], %2; selp.u32 %0, 1, 0, p;}"
-                   : "=r"(is_done) : "r"(address()), "r"(use % 2) : "memory");
+                   : "=r"(is_done)
+                   : "r"(address()), "r"(use % 2)
+                   : "memory");
     } else {
       asm volatile("{.reg .pred p; mbarrier.test_wait.parity.shared.b64 p, [%1], %2; selp.u32 %0, 1, 0, p;}"
-                   : "=r"(is_done) : "r"(address()), "r"(use % 2) : "memory");
+                   : "=r"(is_done)
+                   : "r"(address()), "r"(use % 2)
+                   : "memory");
     }
 #else
     is_done = (static_cast<std::uint32_t>(state_) / (state_ >> 32) + use) % 2;
@@ -175,7 +193,7 @@ BITFOLD_DEVICE std::uint32_t opaque(std::uint32_t value) {
   return value;
 }
 
-/// A place in an array in global memory, whose values are touched once and so are first to leave the cache.
+/// A place in an array in global memory, which is written once and so is first to leave the cache.
 template <class T>
 struct GlobalCursor {
   T* at;
@@ -189,7 +207,7 @@ struct GlobalCursor {
 #endif
   }
   BITFOLD_DEVICE std::remove_const_t<T> read() const { return __ldg(at); }
-  BITFOLD_DEVICE void write(T value) const { BF_ST(at, value); }
+  BITFOLD_DEVICE void write(T value) const { __stcs(at, value); }
 };
 
 template <class T>

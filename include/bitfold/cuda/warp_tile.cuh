@@ -29,7 +29,9 @@ class WarpTile : public TileState<Word, Warp> {
   static constexpr unsigned kBufferWords =
       greater<unsigned>(kScratchWords + 20, kTileValues * sizeof(Word) / 4 + kRecordSlackWords);
 
-  BITFOLD_DEVICE void load(const void* first, const Strides& strides) { read_rows<GlobalCursor>(first, strides); }
+  BITFOLD_DEVICE void load(const void* first, const Strides& strides) {
+    read_rows<GlobalCursor>(first, strides);
+  }
   BITFOLD_DEVICE void store(void* first, const Strides& strides) { write_rows<GlobalCursor>(first, strides); }
   BITFOLD_DEVICE void load_raw(const std::uint32_t* in) { read_rows<SharedCursor>(in, this->raw_strides()); }
   BITFOLD_DEVICE void store_raw(std::uint32_t* out) { write_rows<SharedCursor>(out, this->raw_strides()); }
@@ -62,7 +64,8 @@ class WarpTile : public TileState<Word, Warp> {
   BITFOLD_DEVICE bool all(Predicate predicate) const {
     bool fails[2] = {};  // Two chains, since each comparison waits for the one before it.
     BITFOLD_UNROLL
-    for (unsigned row = 0; row < kRows; ++row) fails[row % 2] = either(fails[row % 2], !predicate(words_[row]));
+    for (unsigned row = 0; row < kRows; ++row)
+      fails[row % 2] = either(fails[row % 2], !predicate(words_[row]));
     return Warp::vote(either(fails[0], fails[1])) == 0;
   }
 
@@ -173,8 +176,9 @@ class WarpTile : public TileState<Word, Warp> {
       BITFOLD_UNROLL
       for (unsigned i = 0; i < run.kLength; ++i) own += words_[run.at(i)];
       Word total = own;
-      BITFOLD_NO_UNROLL
-      for (unsigned distance = 1; distance * run.kLength < shape.sides().x; distance *= 2) {
+      BITFOLD_UNROLL
+      for (unsigned distance = 1; distance < kLanes; distance *= 2) {
+        if (run.kLength == 16 && distance > 1 && distance * 16 >= shape.sides().x) break;
         const Word below = Warp::from_below(total, distance);
         if (position >= distance) total += below;
       }
@@ -187,7 +191,7 @@ class WarpTile : public TileState<Word, Warp> {
 
   BITFOLD_DEVICE Mask group_codes() {
     arrange_by_groups();
-    if (!this->is_whole()) clear_padding();
+    if (BITFOLD_RARELY(!this->is_whole())) clear_padding();
     std::uint32_t codes = 0;
     BITFOLD_UNROLL
     for (unsigned group = 0; group < kLaneGroups; ++group) {
@@ -253,8 +257,9 @@ class WarpTile : public TileState<Word, Warp> {
     by_groups_ = false;
     with_storage<Word>(this->type, [&](auto element) {
       const Cursor<const decltype(element)> source{static_cast<const decltype(element)*>(first)};
-      if (this->is_whole()) {
-        for_each_row(source, strides, [&](unsigned row, auto at) { words_[row] = static_cast<Word>(at.read()); });
+      if (BITFOLD_MOSTLY(this->is_whole())) {
+        for_each_row(source, strides,
+                     [&](unsigned row, auto at) { words_[row] = static_cast<Word>(at.read()); });
         return;
       }
       const auto padding = static_cast<Word>(source.read());
@@ -271,8 +276,9 @@ class WarpTile : public TileState<Word, Warp> {
     with_unsigned_storage<Word>(this->type, [&](auto element) {
       using Element = decltype(element);
       const Cursor<Element> target{static_cast<Element*>(first)};
-      if (this->is_whole()) {
-        for_each_row(target, strides, [&](unsigned row, auto at) { at.write(static_cast<Element>(words_[row])); });
+      if (BITFOLD_MOSTLY(this->is_whole())) {
+        for_each_row(target, strides,
+                     [&](unsigned row, auto at) { at.write(static_cast<Element>(words_[row])); });
         return;
       }
       const std::uint32_t inside = this->inside().mine;
@@ -287,28 +293,28 @@ class WarpTile : public TileState<Word, Warp> {
     if (shape.is_line()) return;
     arrange_by_rows();
     const unsigned y_bit = shape.x_log2 - kLanesLog2;
-    sweep_axis<Accumulate>(y_bit, shape.y_log2);
-    if (shape.z_log2() > 0) sweep_axis<Accumulate>(y_bit + shape.y_log2, 5);
+    with_constant<0, 4>(y_bit, [&](auto bit) { sweep_axis<Accumulate, bit()>(shape.y_log2); });
+    // Counted from the top, so that the usual depths are tested first.
+    if (shape.z_log2() > 0)
+      with_constant<1, 4>(shape.z_log2(), [&](auto bits) { sweep_axis<Accumulate, 5 - bits()>(bits()); });
   }
 
-  /// Along the axis that `bit_count` bits of the row number stand for, from `first_bit`.
-  template <bool Accumulate>
-  BITFOLD_DEVICE void sweep_axis(unsigned first_bit, unsigned bit_count) {
+  /// Along the axis that `bit_count` bits of the row number stand for, from `FirstBit`.
+  template <bool Accumulate, unsigned FirstBit>
+  BITFOLD_DEVICE void sweep_axis(unsigned bit_count) {
     constexpr Word kSign = Accumulate ? 1 : ~Word{0};
-    with_constant<0, 4>(first_bit, [&](auto stride_log2) {
-      constexpr unsigned kStride = 1U << stride_log2();
-      BITFOLD_UNROLL
-      for (unsigned i = kStride; i < kRows; ++i) {
-        const unsigned row = Accumulate ? i : kRows - 1 + kStride - i;
-        const unsigned zeros = trailing_zeros(row / kStride);
-        const bool has_previous = zeros == 0 || zeros < bit_count;
-        if constexpr (kWordSize == 1) {
-          words_[row] += opaque(has_previous ? kSign : 0) * words_[row - kStride];
-        } else if (has_previous) {
-          words_[row] += kSign * words_[row - kStride];
-        }
+    constexpr unsigned kStride = 1U << FirstBit;
+    BITFOLD_UNROLL
+    for (unsigned i = kStride; i < kRows; ++i) {
+      const unsigned row = Accumulate ? i : kRows - 1 + kStride - i;
+      const unsigned zeros = trailing_zeros(row / kStride);
+      const bool has_previous = zeros == 0 || zeros < bit_count;
+      if constexpr (kWordSize == 1) {
+        words_[row] += opaque(has_previous ? kSign : 0) * words_[row - kStride];
+      } else if (has_previous) {
+        words_[row] += kSign * words_[row - kStride];
       }
-    });
+    }
   }
 
   /// The registers of a lane that lie side by side along x, when arranged by groups.
@@ -353,7 +359,9 @@ class WarpTile : public TileState<Word, Warp> {
 
   /// Where a row lies in the scratch. The pitch, and reversing every other four rows, keep both
   /// arrangements free of bank conflicts for every shape.
-  BITFOLD_DEVICE static constexpr unsigned row_start(unsigned row) { return (row ^ (row & 4) * 3 / 4) * kRowPitch; }
+  BITFOLD_DEVICE static constexpr unsigned row_start(unsigned row) {
+    return (row ^ (row & 4) * 3 / 4) * kRowPitch;
+  }
 
   /// Calls f(register, quad) for each four words that this lane holds when arranged by groups.
   template <class F>
@@ -411,21 +419,20 @@ class WarpTile : public TileState<Word, Warp> {
     const unsigned saved_rows = divide_up(greater(record.top(), kScratchStart) - kScratchStart, kLanes);
     std::uint32_t saved[kRowPitch];
     Warp::sync();
-    if (saved_rows > 0) {
+    if (BITFOLD_RARELY(saved_rows > 0)) {
       BITFOLD_NO_UNROLL
       for (unsigned i = 0; i < saved_rows; ++i) saved[i] = scratch[i * kLanes + Warp::lane()];
       Warp::sync();
     }
     move_half<ToGroups, 0>(scratch);
     if constexpr (kWordSize == 2) move_half<ToGroups, 1>(scratch);
-    if (saved_rows > 0) {
+    if (BITFOLD_RARELY(saved_rows > 0)) {
       BITFOLD_NO_UNROLL
       for (unsigned i = 0; i < saved_rows; ++i) scratch[i * kLanes + Warp::lane()] = saved[i];
       Warp::sync();
     }
   }
 
-  
   BITFOLD_DEVICE void arrange_by_groups() { rearrange<true>(); }
 
   Word words_[kRows];

@@ -22,8 +22,9 @@ struct Exceptions {
     Mask wild = push_layers(tile, suspects, inside, is_wild, layer_count);
     Mask stored = wild;
     bool has_list = false;
-    if (Set::any(Set::without(suspects, wild))) {
-      stored = tile.map_unless(code, [misses, is_wild](Word word) { return either(misses(word), is_wild(word)); });
+    if (BITFOLD_RARELY(Set::any(Set::without(suspects, wild)))) {
+      stored =
+          tile.map_unless(code, [misses, is_wild](Word word) { return either(misses(word), is_wild(word)); });
       const Mask listed = Set::without(Set::both(stored, inside), wild);
       has_list = Set::any(listed);
       if (has_list) {
@@ -49,7 +50,7 @@ struct Exceptions {
   /// Puts the stored values back over whatever their codes decoded to.
   BITFOLD_FN static void restore(Tile& tile) {
     const std::uint32_t summary = tile.record.pop_field(kLayerBits + 1);
-    if (summary == 0) return;
+    if (BITFOLD_MOSTLY(summary == 0)) return;
     if (summary >> kLayerBits != 0) {
       const Mask listed = Set::pop(tile);
       const Mask count = Set::counts(listed);
@@ -72,11 +73,13 @@ struct Exceptions {
   /// Up to three wild values that repeat (a land mask, NaN, zeros) become a layer each: the value once, and
   /// its places. Returns the places of all layers, with any padding that holds their values.
   template <class Wild>
-  BITFOLD_FN static Mask push_layers(Tile& tile, const Mask& suspects, const Mask& inside, Wild is_wild, unsigned& layer_count) {
+  BITFOLD_FN static Mask push_layers(Tile& tile, const Mask& suspects, const Mask& inside, Wild is_wild,
+                                     unsigned& layer_count) {
     Mask layers = Warp::lanes([](unsigned) { return 0U; });
     Mask untried = suspects;
     BITFOLD_NO_UNROLL
-    for (unsigned tries = 0; tries < kMostTries && layer_count < low_ones(kLayerBits) && Set::any(untried); ++tries) {
+    for (unsigned tries = 0; tries < kMostTries && layer_count < low_ones(kLayerBits) && Set::any(untried);
+         ++tries) {
       const Word value = tile.first_of(untried);
       if (!is_wild(value)) {
         untried = Set::both(untried, tile.where(is_wild));

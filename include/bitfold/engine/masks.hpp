@@ -139,9 +139,8 @@ struct Masks {
   BITFOLD_FN static Mask pop_list(Tile& tile) {
     const unsigned count_width = tile.record.pop_field(kCountWidthBits);
     const std::uint32_t* packed = tile.record.pop_bits(kLanes * count_width);
-    const Mask count = Warp::lanes([&](unsigned lane) {
-      return Bits::get_bits(packed, lane * count_width, count_width);
-    });
+    const Mask count =
+        Warp::lanes([&](unsigned lane) { return Bits::get_bits(packed, lane * count_width, count_width); });
     const Mask start = Warp::exclusive_sum(count);
     const std::uint32_t* rows = tile.record.pop_bits(kRowBits * Warp::sum(count));
     return Warp::lanes([&](unsigned lane) {

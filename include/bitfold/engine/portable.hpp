@@ -22,6 +22,11 @@
 #define BITFOLD_NO_UNROLL
 #endif
 
+// These move a branch out of the way. A GPU's instruction cache only just holds the common path of the
+// encoder.
+#define BITFOLD_RARELY(condition) __builtin_expect(static_cast<bool>(condition), 0)
+#define BITFOLD_MOSTLY(condition) __builtin_expect(static_cast<bool>(condition), 1)
+
 namespace bitfold {
 
 static_assert(std::endian::native == std::endian::little, "frames and arrays are little-endian");
@@ -132,6 +137,25 @@ BITFOLD_FN Real rounded_product(Real a, Real b) {
 #else
   return a * b;
 #endif
+}
+
+/// Ties go to even. Right up to 2^22 for a float and 2^51 for a double; past that it is
+/// of no use.
+template <class Real>
+BITFOLD_FN auto nearest_integer(Real value) {
+  using Word = std::conditional_t<sizeof(Real) == 8, std::uint64_t, std::uint32_t>;
+
+  // Adding this leaves the integer in the low bits of the sum.
+  constexpr Real kRounder = sizeof(Real) == 8 ? 0x1.8p52 : 0x1.8p23;
+  return bits_as<Word>(value + kRounder) - bits_as<Word>(kRounder);
+}
+
+/// The reverse. It reads the low 52 bits of a 64-bit integer, which few SIMD targets could convert whole.
+BITFOLD_FN float real_from(std::uint32_t integer) {
+  return static_cast<float>(static_cast<std::int32_t>(integer));
+}
+BITFOLD_FN double real_from(std::uint64_t integer) {
+  return bits_as<double>((integer << 12 >> 12) ^ bits_as<std::uint64_t>(0x1.8p52)) - 0x1.8p52;
 }
 
 /// Calls `f` with `value` as a compile-time constant, so that `f` may index registers by it.

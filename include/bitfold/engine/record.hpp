@@ -52,7 +52,7 @@ class Record {
 
   /// `value` must fit in `bits`, 1 to 30.
   BITFOLD_FN void push_field(std::uint32_t value, unsigned bits) {
-    if (fields_ >> (32 - bits) != 0) {
+    if (BITFOLD_RARELY(fields_ >> (32 - bits) != 0)) {
       push_word(fields_);
       fields_ = kMoreFieldsBelow;
     }

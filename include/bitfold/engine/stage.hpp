@@ -60,7 +60,9 @@ struct Program {
 /// Runs any program over these stages, choosing each once a tile.
 template <class... Stages>
 struct Interpreter {
-  static constexpr bool kIsPreset = false;
+  /// The element type, where it is known at compile time.
+  static constexpr std::optional<Type> kType{};
+
   BITFOLD_FN static Type type(Type array_type) { return array_type; }
 
   template <class F>
@@ -90,7 +92,8 @@ struct Interpreter {
 /// Runs one sequence of stages on one element type, both known to the compiler.
 template <Type ElementType, class... Stages>
 struct Preset {
-  static constexpr bool kIsPreset = true;
+  static constexpr std::optional<Type> kType = ElementType;
+
   BITFOLD_FN static Type type(Type /*array_type*/) { return ElementType; }
 
   static bool runs(Type array_type, const Program& program) {

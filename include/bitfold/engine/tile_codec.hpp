@@ -21,20 +21,22 @@ struct TileEntry {
 
 /// Codes a loaded tile into `buffer`, from word `begin`. If it must go raw after all, `load` loads it again.
 template <class Pipeline, class Tile, class Load>
-BITFOLD_FN TileEntry encode_tile(Tile& tile, const Program& program, std::uint32_t* buffer, unsigned begin, Load load) {
+BITFOLD_FN TileEntry encode_tile(Tile& tile, const Program& program, std::uint32_t* buffer, unsigned begin,
+                                 Load load) {
   using Word = typename Tile::Word;
   using Warp = typename Tile::Warp;
   const unsigned raw_words = tile.raw_word_count();
   tile.record.open_to_write(buffer, begin, begin + raw_words - 1);
-  if (tile.is_constant()) {
+  if (BITFOLD_RARELY(tile.is_constant())) {
     const Word value = tile.exchange_first(0);
     Warp::once([&] { Record<Warp>::store_word(buffer + begin, value); });
     return TileEntry::of(TileKind::constant, divide_up(bit_length(value), 32));
   }
-  if (program.size > 0) {
+  if (BITFOLD_MOSTLY(program.size > 0)) {
     Pipeline::encode(tile, program);
     tile.record.finish_writing();
-    if (!tile.record.failed()) return TileEntry::of(TileKind::coded, tile.record.top() - begin);
+    if (BITFOLD_MOSTLY(!tile.record.failed()))
+      return TileEntry::of(TileKind::coded, tile.record.top() - begin);
     load();
   }
   Warp::sync();

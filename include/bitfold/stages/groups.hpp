@@ -106,14 +106,17 @@ struct Groups : StageDefaults {
     const std::uint32_t stored = (summary & 1) != 0 ? tile.record.template pop_word<std::uint32_t>() : ~0U;
     const std::uint32_t* in = tile.record.pop_bits(count_ones(stored) * lane_bits);
     const auto codes = Warp::lanes([&](unsigned lane) -> std::uint32_t {
-      const std::uint32_t packed = Record<Warp>::get_bits(in, count_ones(stored & low_ones(lane)) * lane_bits, lane_bits);
+      const std::uint32_t packed =
+          Record<Warp>::get_bits(in, count_ones(stored & low_ones(lane)) * lane_bits, lane_bits);
       const std::uint32_t pairs = (packed & low_ones(2 * bits)) | packed >> 2 * bits << 16;
       const std::uint32_t field = low_ones(bits) * 0x00010001;
-      return (stored >> lane & 1) != 0 ? ((pairs & field) | (pairs >> bits & field) << 8) + least * kEachByte : 0;
+      return (stored >> lane & 1) != 0 ? ((pairs & field) | (pairs >> bits & field) << 8) + least * kEachByte
+                                       : 0;
     });
-    const bool is_legal = tile.record.require(Warp::ballot([&](unsigned lane) {
-      return ((codes[lane] | (codes[lane] + (127 - kLargestCode) * kEachByte)) & 0x80 * kEachByte) != 0;
-    }) == 0);
+    const bool is_legal = tile.record.require(
+        Warp::ballot([&](unsigned lane) {
+          return ((codes[lane] | (codes[lane] + (127 - kLargestCode) * kEachByte)) & 0x80 * kEachByte) != 0;
+        }) == 0);
     const GroupLayout<Warp> layout(Warp::lanes([&](unsigned lane) { return is_legal ? codes[lane] : 0; }));
     tile.unpack_groups(layout, tile.record.pop(layout.word_count()));
   }

@@ -36,7 +36,8 @@ struct LogQuantize : StageDefaults {
     const Grid<Word> grid(tile.type, *tile.precision);
     const auto fill = static_cast<Word>(tile.precision->fill);
     const auto code = [grid](Word word) { return grid.code(word); };
-    auto negative = Masks<Tile>::both(tile.inside(), tile.where([grid](Word word) { return (word & grid.sign) != 0; }));
+    auto negative =
+        Masks<Tile>::both(tile.inside(), tile.where([grid](Word word) { return (word & grid.sign) != 0; }));
     if (fill == 0 && tile.all([grid](Word word) { return grid.is_ordinary(word); })) {
       tile.map(code);
       Exceptions<Tile>::push_none(tile);
@@ -45,9 +46,13 @@ struct LogQuantize : StageDefaults {
       const auto is_wild = [grid, fill, mask](Word word) {
         return either(!grid.is_in_range(word), either(word == fill, word == mask));
       };
-      const auto suspects = tile.where([grid, fill](Word word) { return either(!grid.is_ordinary(word), fill != 0); });
-      const auto fills = [grid, fill](Word word) { return (grid.magnitude(grid.code(word)) | (word & grid.sign)) == fill; };
-      negative = Masks<Tile>::without(negative, Exceptions<Tile>::encode(tile, suspects, code, fills, is_wild));
+      const auto suspects =
+          tile.where([grid, fill](Word word) { return either(!grid.is_ordinary(word), fill != 0); });
+      const auto fills = [grid, fill](Word word) {
+        return (grid.magnitude(grid.code(word)) | (word & grid.sign)) == fill;
+      };
+      negative =
+          Masks<Tile>::without(negative, Exceptions<Tile>::encode(tile, suspects, code, fills, is_wild));
     }
     const bool has_negatives = Masks<Tile>::any(negative);
     if (has_negatives) Masks<Tile>::push(tile, negative);
@@ -100,7 +105,9 @@ struct LogQuantize : StageDefaults {
     [[nodiscard]] BITFOLD_FN bool is_in_range(Word word) const { return is_between(word, smallest, end); }
     [[nodiscard]] BITFOLD_FN bool is_ordinary(Word word) const { return is_between(word, smallest, huge); }
     [[nodiscard]] BITFOLD_FN bool is_huge(Word word) const { return is_between(word, huge, end); }
-    [[nodiscard]] BITFOLD_FN bool is_between(Word word, Word low, Word high) const { return (word & (sign - 1)) - low < high - low; }
+    [[nodiscard]] BITFOLD_FN bool is_between(Word word, Word low, Word high) const {
+      return (word & (sign - 1)) - low < high - low;
+    }
     [[nodiscard]] BITFOLD_FN Word code(Word word) const {
       const Word dividend = (word & (sign - 1)) + reach;
       const Word quotient = multiply_high(dividend, inverse);  // At most one short.

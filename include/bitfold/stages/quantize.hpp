@@ -52,17 +52,21 @@ struct Quantize : StageDefaults {
     using Word = typename Tile::Word;
     with_float<Word>(tile.type, [&](auto layout) {
       const Grid<decltype(layout)> grid(*tile.precision);
-      
+
       const auto code = [grid](Word word) { return grid.code(word); };
-      if (tile.all([grid](Word word) { return grid.is_sure(word); })) {
+      if (BITFOLD_MOSTLY(tile.all([grid](Word word) { return grid.is_sure(word); }))) {
         tile.map(code);
         return Exceptions<Tile>::push_none(tile);
       }
-      // Without a fill value this is an infinity, which is wild in any case and which nothing near decodes to.
-      const Word fill = tile.precision->fill != 0 ? static_cast<Word>(tile.precision->fill) : Word{decltype(layout)::kInfinity};
+      // Without a fill value this is an infinity, which is wild in any case and which nothing near decodes
+      // to.
+      const Word fill = tile.precision->fill != 0 ? static_cast<Word>(tile.precision->fill)
+                                                  : Word{decltype(layout)::kInfinity};
       Exceptions<Tile>::encode(
           tile, tile.where([grid](Word word) { return !grid.is_sure(word); }), code,
-          [grid, fill](Word word) { return either(!grid.is_near(word), grid.value(grid.code(word)) == fill); },
+          [grid, fill](Word word) {
+            return either(!grid.is_near(word), grid.value(grid.code(word)) == fill);
+          },
           [grid, fill](Word word) { return either(!grid.is_in_range(word), word == fill); });
     });
   }
@@ -95,10 +99,8 @@ struct Quantize : StageDefaults {
   struct Grid {
     using Word = typename Float::Word;
     using Real = typename Float::Real;
-    /// Codes are signed numbers of this many bits.
-    static constexpr unsigned kCodeBits = sizeof(Real) == 8 ? 52 : 23;
-    /// Adding this rounds to an integer, which then stands in the low bits of the sum.
-    static constexpr Real kRounder = static_cast<Real>(Word{3} << (kCodeBits - 1));
+    /// Safely inside what `nearest_integer` takes.
+    static constexpr Real kMostSteps = (sizeof(Real) == 8 ? 0x1p51 : 0x1p22) - 4;
 
     Real step, inverse, limit, sure_below;
 
@@ -109,25 +111,20 @@ struct Quantize : StageDefaults {
           sure_below(bits_as<Real>(static_cast<Word>(precision.sure_below))) {}
 
     [[nodiscard]] BITFOLD_FN Word code(Word word) const {
-      return bits_as<Word>(rounded_product(Float::to_real(word), inverse) + kRounder) -
-             bits_as<Word>(kRounder);
+      return nearest_integer(rounded_product(Float::to_real(word), inverse));
     }
     [[nodiscard]] BITFOLD_FN Word value(Word code) const {
-      if constexpr (sizeof(Real) == 4) {
-        return Float::to_word(rounded_product(static_cast<Real>(static_cast<std::int32_t>(code)), step));
-      } else {
-        // Few SIMD targets convert 64-bit integers, so this undoes the rounder. It reads 52 bits of the code.
-        const Word sum = (code & ((Word{1} << kCodeBits) - 1)) ^ bits_as<Word>(kRounder);
-        return Float::to_word(rounded_product(bits_as<Real>(sum) - kRounder, step));
-      }
+      return Float::to_word(rounded_product(real_from(code), step));
     }
-    [[nodiscard]] BITFOLD_FN bool is_sure(Word word) const { return std::abs(Float::to_real(word)) < sure_below; }
+    [[nodiscard]] BITFOLD_FN bool is_sure(Word word) const {
+      return std::abs(Float::to_real(word)) < sure_below;
+    }
     /// Uses the decoder's own arithmetic. The comparison is strict because the difference is rounded.
     [[nodiscard]] BITFOLD_FN bool is_near(Word word) const {
       return std::abs(Float::to_real(value(code(word))) - Float::to_real(word)) < limit;
     }
     [[nodiscard]] BITFOLD_FN bool is_in_range(Word word) const {
-      return std::abs(Float::to_real(word)) < rounded_product(step, kRounder / 3);
+      return std::abs(Float::to_real(word)) < rounded_product(step, kMostSteps);
     }
   };
 };
