@@ -28,7 +28,7 @@ TEST_P(Bounds, HoldOnAndBesideBinEdges) {
   for (const Type type : kFloatTypes) {
     for (const double bound : {1e-3, 0.1, 0.25, 1.0, 3.0}) {
       // The step is 2E less a margin, or a power of two for the 16-bit types.
-      for (const double half_step : {bound, bound * 127 / 128, std::exp2(std::floor(std::log2(bound)))}) {
+      for (const double half_step : {bound, bound * 63 / 64, std::exp2(std::floor(std::log2(bound)))}) {
         Array array(type, {5 * 400});
         for (std::size_t i = 0; i < array.size(); ++i) {
           array.set(i, (2 * static_cast<double>(i / 5) - 399) * half_step);

@@ -77,8 +77,11 @@ BITFOLD_DEVICE void start_copying(std::uint32_t* words, const std::byte* in, uns
           if (is_real) start_copy(words + i, reinterpret_cast<const std::uint32_t*>(in) + i);
         });
   } else {
-    BITFOLD_NO_UNROLL
-    for (unsigned i = Warp::lane(); i < count; i += kLanes) words[i] = load_u32(in + std::size_t{4} * i);
+    for_each_word(
+        count, [&](int i) { return load_u32(in + std::ptrdiff_t{4} * i); },
+        [&](int i, std::uint32_t word, bool is_real) {
+          if (is_real) words[i] = word;
+        });
   }
 }
 

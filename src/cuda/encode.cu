@@ -17,12 +17,19 @@ constexpr unsigned kOrderedPages = 2;
 /// From the slowest warp's oldest parked page to the last one ordered, rounded up to a power of two.
 constexpr unsigned kLivePages = 8;
 
-template <class Word>
+/// An H100 holds three blocks: it has 228 KiB, and keeps 1 KiB of it for each. The interpreter and the 16-bit
+/// floats need more registers than three leave, and so have the room to keep a first tile's record in place.
+template <class Pipeline>
+constexpr unsigned kBlocksPerProcessor = element_bytes_log2(Pipeline::kType.value_or(Type::u8)) > 1 ? 3 : 2;
+
+template <class Word, class Pipeline>
 struct EncodeShared {
+  using Tile = std::conditional_t<kBlocksPerProcessor<Pipeline> == 3, WarpTile<Word>,
+                                  WarpTile<Word, kTileValues / 2 + 20>>;
   static constexpr unsigned kRingQuads = kTileValues * sizeof(Word) / 16;
 
   struct Coder {
-    uint4 records[WarpTile<Word>::kBufferWords / 4];
+    uint4 records[Tile::kBufferWords / 4];
     uint4 ring[kRingQuads];
     // Registers are too few for these, and a spill would miss the first cache.
     std::uint32_t round;
@@ -41,16 +48,12 @@ struct EncodeShared {
   Signal placed[kParkedPages];
 };
 
-/// An H100 holds three blocks: it has 228 KiB, and keeps 1 KiB of it for each.
-constexpr unsigned kBlocksPerProcessor = 3;
-static_assert(sizeof(EncodeShared<std::uint32_t>) <= std::size_t{228 / kBlocksPerProcessor - 1} * 1024);
-
 template <class Word>
 constexpr unsigned kEncodeThreads = (kPageWarps<Word> + 1) * kLanes;
 
 /// Sizes go first, since other blocks wait for them, and the clerk never blocks while it has a page to place.
 template <class Word, class Pipeline>
-BITFOLD_DEVICE void run_clerk(const EncodeArguments& arguments, EncodeShared<Word>& shared) {
+BITFOLD_DEVICE void run_clerk(const EncodeArguments& arguments, EncodeShared<Word, Pipeline>& shared) {
   PageClerk<Word, Pipeline> clerk(arguments);
   const auto task_of = [&](unsigned round) -> PageTask& { return shared.tasks[round % kLivePages]; };
   // The first round that has not yet been ordered, published and placed.
@@ -84,7 +87,7 @@ BITFOLD_DEVICE void run_clerk(const EncodeArguments& arguments, EncodeShared<Wor
 
 template <class Word, class Pipeline>
 class PageCoder {
-  using Shared = EncodeShared<Word>;
+  using Shared = EncodeShared<Word, Pipeline>;
 
  public:
   BITFOLD_DEVICE explicit PageCoder(unsigned warp) : warp_(warp) {}
@@ -119,7 +122,7 @@ class PageCoder {
 
   /// Codes this warp's tiles one after the other into its buffer.
   BITFOLD_DEVICE void code_share() {
-    WarpTile<Word> tile;
+    typename Shared::Tile tile;
     tile.type = Pipeline::type(order().coding.type);
     const unsigned per_warp = tiles_per_warp<Word>(tile.type);
     std::uint64_t check = 0;
@@ -209,13 +212,13 @@ class PageCoder {
   typename Shared::Coder& me_ = shared().coders[warp_];
 };
 
-// The interpreter and the 16-bit floats need more registers than three blocks leave.
 template <class Word, class Pipeline>
-__global__ void __launch_bounds__(kEncodeThreads<Word>,
-                                  element_bytes_log2(Pipeline::kType.value_or(Type::u8)) > 1
-                                      ? kBlocksPerProcessor
-                                      : 2) encode_pages(const __grid_constant__ EncodeArguments arguments) {
-  auto& shared = shared_memory<EncodeShared<Word>>();
+__global__ void __launch_bounds__(kEncodeThreads<Word>, kBlocksPerProcessor<Pipeline>)
+    encode_pages(const __grid_constant__ EncodeArguments arguments) {
+  static_assert(sizeof(EncodeShared<Word, Pipeline>) <=
+                    std::size_t{kBlocksPerProcessor<Pipeline> == 3 ? 75 : 99} * 1024,
+                "three to an H100, and one to the smallest GPU");
+  auto& shared = shared_memory<EncodeShared<Word, Pipeline>>();
   if (const unsigned i = threadIdx.x; i < kPageWarps<Word>) {
     shared.coders[i].round = shared.coders[i].to_deliver = shared.coders[i].ring_end = 0;
     if (i < kParkedPages) shared.placed[i].prepare(1);
@@ -239,7 +242,7 @@ __global__ void __launch_bounds__(kEncodeThreads<Word>,
 Kernel<EncodeArguments> encode_kernel(const Pass& pass) {
   return with_best_pipeline(pass, []<class Word, class Pipeline>(Word, Pipeline) {
     return Kernel<EncodeArguments>{encode_pages<Word, Pipeline>, kEncodeThreads<Word>,
-                                   sizeof(EncodeShared<Word>)};
+                                   sizeof(EncodeShared<Word, Pipeline>)};
   });
 }
 

@@ -52,9 +52,9 @@ class Ledger {
       known_frame_ = first_segment;
       before_frame_ = words - segment.frame_header_words;
     }
-    if (!try_to_sum(segment.first_page, words)) return false;
+    if (segment.position > 0 && !try_to_sum(segment.first_page, words)) return false;
     known_segment_ = task.segment;
-    segment_start_ = words - before_frame_;
+    segment_start_ = segment.position > 0 ? words - before_frame_ : segment.frame_header_words;
     return true;
   }
 

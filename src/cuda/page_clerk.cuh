@@ -146,7 +146,7 @@ class PageClerk {
       store_u32(segment_out + (is_index ? segment.index_entry(number) : std::size_t{4} * (start + in_page)),
                 word);
     }
-    if (BITFOLD_RARELY(number == 0)) Warp::once([&] { begin_segment(task, item, fits); });
+    if (BITFOLD_RARELY(number == 0)) begin_segment(task, item, fits);
     if (BITFOLD_RARELY(number + 1 == segment.page_count) && segment.is_last())
       end_frame(task, item, end_byte);
     return true;
@@ -166,11 +166,11 @@ class PageClerk {
   BITFOLD_DEVICE void begin_segment(PageTask task, const CompressItem& item, bool fits) const {
     const SegmentJob& segment = job(task);
     const std::uint64_t start = 4 * ledger_.segment_start();
-    if (segment.position > 0) publish(arguments_.segment_starts + task.segment, start);
+    if (segment.position > 0) Warp::once([&] { publish(arguments_.segment_starts + task.segment, start); });
     if (!fits) return;
     write_headers(static_cast<std::byte*>(item.frame), start, segment,
                   arguments_.pass.header_words + arguments_.pass.arrays[segment.array].first_word,
-                  precision(segment));
+                  precision(segment), Warp::lane(), kLanes);
   }
 
   BITFOLD_DEVICE void end_frame(PageTask task, const CompressItem& item, std::uint64_t end_byte) const {

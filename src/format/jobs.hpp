@@ -146,33 +146,35 @@ BITFOLD_FN Status check_headers(Stretch frame, const SegmentJob& job,
              : Status::damaged;
 }
 
-/// Writes the planned header with the bound and step of this run.
-BITFOLD_FN void write_frame_header(std::byte* out, const std::uint32_t* planned, unsigned word_count,
-                                   const Precision& precision) {
-  std::uint64_t check = check_seed(0, 0);
-  const unsigned checked = word_count - kCheckWords;
-  BITFOLD_NO_UNROLL
-  for (unsigned i = 0; i < checked; ++i) {
-    std::uint32_t word = planned[i];
-    if (i >= header_word::kBound && i < header_word::kFill) {
-      const auto pair = i < header_word::kStep ? bits_as<std::uint64_t>(precision.bound) : precision.step;
-      word = static_cast<std::uint32_t>(pair >> (i - header_word::kBound) % 2 * 32);
-    }
-    store_u32(out + std::size_t{4} * i, word);
-    check += check_term(word, i);
-  }
-  store_u64(out + std::size_t{4} * checked, check);
+/// Word `i` of the planned header, with the bound and step of this run.
+BITFOLD_FN std::uint32_t stamped_word(const std::uint32_t* planned, unsigned i, const Precision& precision) {
+  if (i < header_word::kBound || i >= header_word::kFill) return planned[i];
+  const auto pair = i < header_word::kStep ? bits_as<std::uint64_t>(precision.bound) : precision.step;
+  return static_cast<std::uint32_t>(pair >> (i - header_word::kBound) % 2 * 32);
 }
 
-/// Writes what goes before a segment's index: its header, and the frame's if it is the first.
+/// Writes what goes before a segment's index: its header, and the frame's if it is the first. Threads may
+/// share the work, each taking every `stride`th word from its `first`.
 BITFOLD_FN void write_headers(std::byte* frame, std::uint64_t segment_start, const SegmentJob& job,
-                              const std::uint32_t* planned_frame_header, const Precision& precision) {
-  if (job.position == 0 && job.frame_header_words > 0) {
-    write_frame_header(frame, planned_frame_header, job.frame_header_words, precision);
+                              const std::uint32_t* planned, const Precision& precision, unsigned first = 0,
+                              unsigned stride = 1) {
+  BITFOLD_NO_UNROLL
+  for (std::size_t i = first; i < job.header.word_count; i += stride)
+    store_u32(frame + segment_start + 4 * i, job.header.words[i]);
+  if (job.position > 0 || job.frame_header_words == 0) return;
+
+  // The check is a sum, so only the words that differ from the plan's have to be taken again.
+  const unsigned checked = job.frame_header_words - kCheckWords;
+  std::uint64_t check = std::uint64_t{planned[checked + 1]} << 32 | planned[checked];
+  for (unsigned i = header_word::kBound; i < header_word::kFill; ++i) {
+    check += check_term(stamped_word(planned, i, precision), i) - check_term(planned[i], i);
   }
   BITFOLD_NO_UNROLL
-  for (std::size_t i = 0; i < job.header.word_count; ++i)
-    store_u32(frame + segment_start + 4 * i, job.header.words[i]);
+  for (unsigned i = first; i < job.frame_header_words; i += stride) {
+    store_u32(frame + std::size_t{4} * i, i < checked
+                                              ? stamped_word(planned, i, precision)
+                                              : static_cast<std::uint32_t>(check >> 32 * (i - checked)));
+  }
 }
 
 }  // namespace bitfold

@@ -36,9 +36,8 @@ struct Token {
   template <class Number>
   [[nodiscard]] Number number() const {
     Number value{};
-    const auto [end, error] = std::from_chars(text.data(), text.data() + text.size(), value);
-    if (error != std::errc{} || end != text.data() + text.size())
-      fail(column, quoted() + " is not a valid number");
+    const auto [end, error] = std::from_chars(text.begin(), text.end(), value);
+    if (error != std::errc{} || end != text.end()) fail(column, quoted() + " is not a valid number");
     return value;
   }
 

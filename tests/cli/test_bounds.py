@@ -43,7 +43,7 @@ def test_absolute_bound_on_any_bits(dtype, bound):
 
 @pytest.mark.parametrize("offset", [0, 1e6])
 def test_values_beside_bin_edges(offset):
-    edges = (offset + np.arange(-3000, 3000) * 1e-3 * 127 / 128).astype("f4")
+    edges = (offset + np.arange(-3000, 3000) * 1e-3 * 63 / 64).astype("f4")
     array = np.stack(
         [np.nextafter(edges, np.float32(-np.inf)), edges, np.nextafter(edges, np.float32(np.inf))]
     )

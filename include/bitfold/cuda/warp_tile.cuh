@@ -12,11 +12,13 @@
 
 namespace bitfold::cuda {
 
-template <class Word>
+/// The end of the record's buffer doubles as room to rearrange in. `KeptWords` before that hold what most
+/// tiles have pushed by then; more of a record is moved aside and back.
+template <class Word, unsigned KeptWords = 20>
 class WarpTile : public TileState<Word, Warp> {
   using State = TileState<Word, Warp>;
   static constexpr unsigned kRowPitch = 36;
-  static constexpr unsigned kScratchWords = (kRows - 1) * kRowPitch + kLanes;
+  static constexpr unsigned kScratchWords = kRows * kRowPitch;
 
  public:
   using Mask = typename State::Mask;
@@ -24,10 +26,9 @@ class WarpTile : public TileState<Word, Warp> {
   using State::record;
   using State::shape;
 
-  /// The size of the record's buffer, which must be shared memory aligned to 16 bytes. Its end doubles as
-  /// room to rearrange in; the 20 words before that hold what most tiles have pushed by then.
+  /// The size of the record's buffer, which must be shared memory aligned to 16 bytes.
   static constexpr unsigned kBufferWords =
-      greater<unsigned>(kScratchWords + 20, kTileValues * sizeof(Word) / 4 + kRecordSlackWords);
+      greater<unsigned>(kScratchWords + KeptWords, kTileValues * sizeof(Word) / 4 + kRecordSlackWords);
 
   BITFOLD_DEVICE void load(const void* first, const Strides& strides) {
     read_rows<GlobalCursor>(first, strides);
@@ -258,14 +259,13 @@ class WarpTile : public TileState<Word, Warp> {
     with_storage<Word>(this->type, [&](auto element) {
       const Cursor<const decltype(element)> source{static_cast<const decltype(element)*>(first)};
       if (BITFOLD_MOSTLY(this->is_whole())) {
-        for_each_row(source, strides,
-                     [&](unsigned row, auto at) { words_[row] = static_cast<Word>(at.read()); });
+        for_each_row(source, strides, [&](unsigned row, auto at) { words_[row] = widened<Word>(at.read()); });
         return;
       }
-      const auto padding = static_cast<Word>(source.read());
+      const auto padding = widened<Word>(source.read());
       const std::uint32_t inside = this->inside().mine;
       for_each_row(source, strides, [&](unsigned row, auto at) {
-        words_[row] = has_row(inside, row) ? static_cast<Word>(at.read()) : padding;
+        words_[row] = has_row(inside, row) ? widened<Word>(at.read()) : padding;
       });
     });
   }

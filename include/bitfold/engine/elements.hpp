@@ -41,6 +41,11 @@ BITFOLD_FN void with_storage(Type type, F&& f) {
   with_unsigned_storage<Word>(type, f);
 }
 
+template <class Word, class Element>
+BITFOLD_FN Word widened(Element element) {
+  return static_cast<Word>(element);  // NOLINT(bugprone-signed-char-misuse): the sign is meant to extend.
+}
+
 template <class WordType, class RealType, unsigned Bits, unsigned MantissaBits>
 struct FloatLayout {
   using Word = WordType;
@@ -67,8 +72,14 @@ struct F64 : FloatLayout<std::uint64_t, double, 64, 52> {
 struct BF16 : FloatLayout<std::uint32_t, float, 16, 7> {
   BITFOLD_FN static float to_real(Word word) { return bits_as<float>(word << 16); }
   BITFOLD_FN static Word to_word(float real) {
+#ifdef __CUDA_ARCH__
+    std::uint16_t half;
+    asm("cvt.rn.bf16.f32 %0, %1;" : "=h"(half) : "f"(real));
+    return half;
+#else
     const auto bits = bits_as<Word>(real);
     return (bits + 0x7FFF + (bits >> 16 & 1)) >> 16;
+#endif
   }
 };
 

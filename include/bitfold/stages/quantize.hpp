@@ -33,7 +33,7 @@ struct Quantize : StageDefaults {
       precision.limit = rounded_down + 1;
     } else {
       // The margin absorbs the rounding of the decoded value; see `sure_magnitude`.
-      step = rounded_product(bits_as<Real>(rounded_down), Real{127.0 / 64});
+      step = rounded_product(bits_as<Real>(rounded_down), Real{63.0 / 32});
       precision.limit = rounded_down;
     }
     precision.step = bits_as<Bits>(step);
@@ -87,10 +87,10 @@ struct Quantize : StageDefaults {
 
   /// Below this magnitude no value can miss the bound, overflow or meet the fill value, so none needs to be
   /// checked. Coding and decoding round three times, which moves a value by at most 3 * 2^-24 of itself in
-  /// f32; the margin is 1/254 of a step, which that reaches at 22,000 steps. f64 has 29 more bits.
+  /// f32; the margin is 1/126 of a step, which that reaches at 44,384 steps. f64 has 29 more bits.
   template <class Float, class Real>
   BITFOLD_FN static Real sure_magnitude(Real step, typename Float::Word fill) {
-    constexpr Real kSureSteps = Float::kBits == 16 ? 0x1p21 : Float::kBits == 32 ? 20000 : 20000 * 0x1p29;
+    constexpr Real kSureSteps = Float::kBits == 16 ? 0x1p21 : Float::kBits == 32 ? 44000 : 44000 * 0x1p29;
     const Real nearest_hazard = Float::to_real(fill != 0 ? fill & (Float::kSign - 1) : Float::kInfinity - 1);
     return lesser(rounded_product(step, kSureSteps), nearest_hazard - rounded_product(step, Real{2}));
   }
