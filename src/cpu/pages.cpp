@@ -41,8 +41,11 @@ template <class Word>
 HWY_NOINLINE HWY_FLATTEN bool decode_one(SimdTile<Word>& tile, const SegmentJob& job, std::uint32_t number,
                                          TileEntry entry, std::uint32_t* record, std::byte* values) {
   std::byte* first = values + aim(tile, job.tiling, number);
+  tile.lookahead.aim(job.tiling, number, values, job.type);
+  tile.lookahead.fetch_share();
   if (!decode_tile<BuiltinStages>(tile, job.program, entry, record)) return false;
   tile.store(first, job.tiling.strides);
+  tile.lookahead.fetch_rest();
   return true;
 }
 
@@ -59,8 +62,10 @@ std::uint32_t encode_page(SimdTile<Word>& tile, const SegmentJob& job, std::uint
   bool is_uniform = true;
   for (unsigned i = 0; i < job.tiles_in(page); ++i) {
     std::uint32_t* record = body + body_words;
-    const TileEntry entry =
-        encode_one(tile, job.tiling, job.first_tile(page) + i, job.program, values, record);
+    const std::uint32_t number = job.first_tile(page) + i;
+    tile.lookahead.aim(job.tiling, number, values, job.type);
+    const TileEntry entry = encode_one(tile, job.tiling, number, job.program, values, record);
+    tile.lookahead.fetch_rest();
     entries[i] = static_cast<std::uint16_t>(entry.bits);
     is_uniform = is_uniform && entry.kind() == TileKind::constant && entries[i] == entries[0] &&
                  std::equal(record, record + entry.word_count(), first_record);

@@ -12,7 +12,9 @@
 #include <algorithm>
 #include <utility>
 
-#include "cpu/simd_groups-inl.hpp"
+#include "cpu/simd_axes-inl.hpp"
+#include "cpu/simd_pack-inl.hpp"
+#include "cpu/simd_unpack-inl.hpp"
 
 HWY_BEFORE_NAMESPACE();
 namespace bitfold::cpu::HWY_NAMESPACE {
@@ -27,17 +29,13 @@ class SimdTile : public TileState<Word, HostWarp> {
   using State::record;
   using State::shape;
 
+  Lookahead lookahead;
+
   HWY_NOINLINE void load(const void* first, Xyz strides) {
     with_storage<Word>(this->type, [&]<class Element>(Element) HWY_ATTR {
       const auto* source = static_cast<const std::byte*>(first);
-      const auto read = [](const std::byte* at) {
-        Element element;
-        std::memcpy(&element, at, sizeof element);
-        return static_cast<Word>(element);  // NOLINT(bugprone-signed-char-misuse,cert-str34-c)
-      };
-      if (!this->is_whole()) set(read(source));
-      for_each_word<sizeof(Element), false>(source, strides,
-                                            [&](Word& word, const std::byte* at) { word = read(at); });
+      if (!this->is_whole()) set(read<Element>(source));
+      transfer<Element>(source, strides);
     });
   }
 
@@ -45,12 +43,9 @@ class SimdTile : public TileState<Word, HostWarp> {
   void store_raw(std::uint32_t* out) { store(out, this->raw_strides()); }
 
   HWY_NOINLINE void store(void* first, Xyz strides) {
+    lookahead.fetch_share();
     with_unsigned_storage<Word>(this->type, [&]<class Element>(Element) HWY_ATTR {
-      for_each_word<sizeof(Element), true>(static_cast<std::byte*>(first), strides,
-                                           [](Word word, std::byte* at) {
-                                             const auto element = static_cast<Element>(word);
-                                             std::memcpy(at, &element, sizeof element);
-                                           });
+      transfer<Element>(static_cast<std::byte*>(first), strides);
     });
   }
 
@@ -65,12 +60,16 @@ class SimdTile : public TileState<Word, HostWarp> {
 
   template <class F>
   HWY_NOINLINE void map(F f) {
+    lookahead.fetch_share();
+#pragma GCC unroll 4
     for (Word& word : words_) word = f(word);
   }
 
   template <class Predicate>
-  [[nodiscard]] HWY_NOINLINE bool all(Predicate predicate) const {
+  [[nodiscard]] HWY_NOINLINE bool all(Predicate predicate) {
+    lookahead.fetch_share();
     Word failures = 0;
+#pragma GCC unroll 4
     for (const Word word : words_) failures |= predicate(word) ? 0 : ~Word{0};
     return failures == 0;
   }
@@ -87,6 +86,7 @@ class SimdTile : public TileState<Word, HostWarp> {
 
   template <class Predicate>
   HWY_NOINLINE HWY_FLATTEN Mask where(Predicate predicate) {
+    lookahead.fetch_share();
     std::array<Word, kLanes> rows{};
     for (unsigned row = kRows; row-- > 0;) {
       Word* words = words_ + std::size_t{row} * kLanes;
@@ -144,58 +144,21 @@ class SimdTile : public TileState<Word, HostWarp> {
 
   Word exchange_first(Word value) { return std::exchange(words_[0], value); }
 
-  HWY_NOINLINE void difference_yz() {
-    for_each_outer_axis([&](Word* run, unsigned length, unsigned stride) HWY_ATTR {
-      for (unsigned i = length; i > stride; i -= kStep) {
-        Word* at = run + (i - kStep);
-        hn::Store(hn::Load(Tag{}, at) - hn::Load(Tag{}, at - stride), Tag{}, at);
-      }
-    });
+  void difference_yz() {
+    lookahead.fetch_share();
+    Axes::difference_yz(words_, shape);
   }
-
-  HWY_NOINLINE void accumulate_yz() {
-    for_each_outer_axis([&](Word* run, unsigned length, unsigned stride) HWY_ATTR {
-      for (Word* column = run; column < run + stride; column += kStep) {
-        Vector sum = hn::Load(Tag{}, column);
-        for (unsigned i = stride; i < length; i += stride) {
-          sum = sum + hn::Load(Tag{}, column + i);
-          hn::Store(sum, Tag{}, column + i);
-        }
-      }
-    });
+  void accumulate_yz() {
+    lookahead.fetch_share();
+    Axes::accumulate_yz(words_, shape);
   }
-
-  HWY_NOINLINE void difference_x(bool every_line) {
-    const unsigned length = shape.sides().x;
-    const auto up = lanes_up(1);
-    for (Word* line = words_; line < words_ + (every_line ? kTileValues : length); line += length) {
-      for (Word* at = line + (length - kStep); at > line; at -= kStep) {
-        hn::Store(hn::Load(Tag{}, at) - hn::LoadU(Tag{}, at - 1), Tag{}, at);
-      }
-      const Vector first = hn::Load(Tag{}, line);
-      hn::Store(first - hn::IfThenZeroElse(hn::FirstN(Tag{}, 1), hn::TableLookupLanes(first, up)), Tag{},
-                line);
-    }
+  void difference_x(bool every_line) {
+    lookahead.fetch_share();
+    Axes::difference_x(words_, every_line ? kTileValues : shape.sides().x, shape.sides().x);
   }
-
-  HWY_NOINLINE void accumulate_x(bool every_line) {
-    const unsigned length = shape.sides().x;
-    const auto up_1 = lanes_up(1), up_2 = lanes_up(2), up_4 = lanes_up(4), up_8 = lanes_up(8);
-    const auto last = hn::IndicesFromVec(Tag{}, hn::Set(Tag{}, kStep - 1));
-    const auto add_below = [](Vector v, auto up, unsigned distance) HWY_ATTR {
-      return distance < kStep
-                 ? v + hn::IfThenZeroElse(hn::FirstN(Tag{}, distance), hn::TableLookupLanes(v, up))
-                 : v;
-    };
-    for (Word* line = words_; line < words_ + (every_line ? kTileValues : length); line += length) {
-      Vector carry = hn::Zero(Tag{});
-      for (Word* at = line; at < line + length; at += kStep) {
-        const Vector sums = add_below(
-            add_below(add_below(add_below(hn::Load(Tag{}, at), up_1, 1), up_2, 2), up_4, 4), up_8, 8);
-        hn::Store(sums + carry, Tag{}, at);
-        carry = carry + hn::TableLookupLanes(sums, last);
-      }
-    }
+  void accumulate_x(bool every_line) {
+    lookahead.fetch_share();
+    Axes::accumulate_x(words_, every_line ? kTileValues : shape.sides().x, shape.sides().x);
   }
 
   Mask group_codes() {
@@ -203,47 +166,91 @@ class SimdTile : public TileState<Word, HostWarp> {
       const Mask inside = this->inside();
       map_where(HostWarp::lanes([&](unsigned lane) { return ~inside[lane]; }), [](Word) { return Word{0}; });
     }
-    return groups_.find_codes(words_, shape);
+    lookahead.fetch_share();
+    return packer_.find_codes(words_, shape, lookahead);
   }
+  // These two pass on copies, so that the compiler can drop the parts of the layout that only a GPU needs.
   void pack_groups(const GroupLayout<HostWarp>& layout, std::uint32_t* out) {
-    groups_.pack(words_, shape, layout, out);
+    const auto codes = std::bit_cast<Codes>(layout.codes);
+    auto* bytes = reinterpret_cast<std::byte*>(out);
+    lookahead.fetch_share();
+    packer_.pack(words_, shape, codes.data(), layout.widest(), bytes, lookahead);
+    std::memset(bytes + layout.byte_count, 0, 4);
   }
   void unpack_groups(const GroupLayout<HostWarp>& layout, const std::uint32_t* in) {
-    groups_.unpack(words_, shape, layout, in);
+    const auto codes = std::bit_cast<Codes>(layout.codes);
+    SimdUnpacker<Word>::unpack(words_, shape, codes.data(), layout.widest(),
+                               reinterpret_cast<const std::byte*>(in), lookahead);
   }
 
  private:
-  using Tag = hn::CappedTag<Word, 16>;
-  using Vector = hn::Vec<Tag>;
-  static constexpr unsigned kStep = hn::MaxLanes(Tag{});
+  using Axes = SimdAxes<Word>;
+  using Codes = std::array<std::uint8_t, kTileGroups>;
   static constexpr unsigned kWordSize = sizeof(Word) / 4;
 
-  /// Indices that move each lane up by `distance`, wrapping around.
-  static HWY_INLINE auto lanes_up(Word distance) {
-    return hn::IndicesFromVec(Tag{},
-                              (hn::Iota(Tag{}, 0) - hn::Set(Tag{}, distance)) & hn::Set(Tag{}, kStep - 1));
+  template <class Element>
+  static HWY_INLINE Word read(const std::byte* at) {
+    Element element;
+    std::memcpy(&element, at, sizeof element);
+    return static_cast<Word>(element);  // NOLINT(bugprone-signed-char-misuse,cert-str34-c)
   }
 
-  /// Calls f(word, address) for each place inside the array. A tile's lines are too many and too short for
-  /// the hardware prefetcher, so each asks for its part of a later tile.
-  template <std::size_t ElementBytes, bool ForWriting, class Byte, class F>
-  HWY_INLINE void for_each_word(Byte* first, Xyz strides, F f) {
+  /// The compiler would make a call to `memmove` of a plain loop.
+  template <std::size_t Bytes>
+  static HWY_INLINE void copy(void* to, const void* from) {
+    const hn::CappedTag<std::uint8_t, Bytes> tag;
+#pragma GCC unroll 16
+    for (std::size_t i = 0; i < Bytes; i += hn::MaxLanes(tag))
+      hn::StoreU(hn::LoadU(tag, static_cast<const std::uint8_t*>(from) + i), tag,
+                 static_cast<std::uint8_t*>(to) + i);
+  }
+
+  template <class Element, std::size_t Length>
+  static HWY_INLINE void transfer_run(Word* HWY_RESTRICT words, const std::byte* HWY_RESTRICT from) {
+    if constexpr (sizeof(Element) == sizeof(Word) && Length > 1) {
+      copy<Length * sizeof(Word)>(words, from);
+    } else {
+#pragma GCC ivdep
+      for (std::size_t i = 0; i < Length; ++i) words[i] = read<Element>(from + sizeof(Element) * i);
+    }
+  }
+
+  template <class Element, std::size_t Length>
+  static HWY_INLINE void transfer_run(const Word* HWY_RESTRICT words, std::byte* HWY_RESTRICT to) {
+    if constexpr (sizeof(Element) == sizeof(Word) && Length > 1) {
+      copy<Length * sizeof(Word)>(to, words);
+    } else {
+#pragma GCC ivdep
+      for (std::size_t i = 0; i < Length; ++i) {
+        const auto element = static_cast<Element>(words[i]);
+        std::memcpy(to + sizeof element * i, &element, sizeof element);
+      }
+    }
+  }
+
+  /// Loads the places inside the array if its bytes are const, and stores them if not.
+  template <class Element, class Byte>
+  HWY_INLINE void transfer(Byte* first, Xyz strides) {
+    if (strides.x == 1 && extent.x >= kLanes) return transfer_in_runs<Element, kLanes>(first, strides);
+    if (strides.x == 1 && extent.x >= 8) return transfer_in_runs<Element, 8>(first, strides);
+    transfer_in_runs<Element, 1>(first, strides);
+  }
+
+  /// Takes each line in runs of one length, which vectorise. The last overlaps the one before it if need be.
+  template <class Element, std::size_t Length, class Byte>
+  HWY_INLINE void transfer_in_runs(Byte* first, Xyz strides) {
+    using Held = std::conditional_t<std::is_const_v<Byte>, Word, const Word>;
     const Xyz sides = shape.sides();
     const Xyz inside = extent;
-    const std::size_t ahead = 2 * ElementBytes * sides.x;
+    const std::size_t last = inside.x - Length;
+    const std::size_t step = sizeof(Element) * (Length == 1 ? strides.x : 1);
     for (unsigned z = 0; z < inside.z; ++z) {
-      for (unsigned y = 0; y < inside.y; ++y) {
-        Word* HWY_RESTRICT line = words_ + std::size_t{z * sides.y + y} * sides.x;
-        Byte* HWY_RESTRICT at = first + ElementBytes * Xyz{0, y, z}.dot(strides);
-        std::size_t x = 0;
-        for (; strides.x == 1 && x + kLanes <= inside.x; x += kLanes) {
-          for (std::size_t byte = 0; byte < kLanes * ElementBytes; byte += 64) {
-            __builtin_prefetch(at + ElementBytes * x + byte + ahead, ForWriting);
-          }
-#pragma GCC ivdep
-          for (std::size_t lane = 0; lane < kLanes; ++lane) f(line[x + lane], at + ElementBytes * (x + lane));
-        }
-        for (; x < inside.x; ++x) f(line[x], at + ElementBytes * x * strides.x);
+      Held* line = words_ + std::size_t{z * sides.y} * sides.x;
+      Byte* plane = first + sizeof(Element) * z * strides.z;
+      for (std::size_t y = 0; y < inside.y; ++y, line += sides.x) {
+        Byte* at = plane + sizeof(Element) * y * strides.y;
+        for (std::size_t x = 0; x < last; x += Length) transfer_run<Element, Length>(line + x, at + step * x);
+        transfer_run<Element, Length>(line + last, at + step * last);
       }
     }
   }
@@ -274,17 +281,8 @@ class SimdTile : public TileState<Word, HostWarp> {
     }
   }
 
-  /// Calls f(first word, length, stride) for each stretch of words along which y or z runs.
-  template <class F>
-  HWY_INLINE void for_each_outer_axis(F f) {
-    if (shape.is_line()) return;
-    const unsigned plane = shape.sides().x * shape.sides().y;
-    if (plane < kTileValues) f(words_, kTileValues, plane);
-    for (Word* first = words_; first < words_ + kTileValues; first += plane) f(first, plane, shape.sides().x);
-  }
-
   alignas(64) Word words_[kTileValues];
-  SimdGroups<Word> groups_;
+  SimdPacker<Word> packer_;
 };
 
 }  // namespace bitfold::cpu::HWY_NAMESPACE

@@ -1,0 +1,276 @@
+// Writes the payload of `groups`. Highway includes this file once for each SIMD target.
+//
+// Each 64-bit SIMD lane squeezes a group of its own, with no work across lanes. Where every word fits in 15
+// bits, as nearly all residuals do, a group is two such lanes of "shorts"; up to 32 bits it is four.
+#if defined(BITFOLD_CPU_SIMD_PACK_INL) == defined(HWY_TARGET_TOGGLE)
+#ifdef BITFOLD_CPU_SIMD_PACK_INL
+#undef BITFOLD_CPU_SIMD_PACK_INL
+#else
+#define BITFOLD_CPU_SIMD_PACK_INL
+#endif
+
+#include <hwy/highway.h>
+
+#include "cpu/group_places.hpp"
+#include "cpu/host_warp.hpp"
+#include "cpu/lookahead.hpp"
+
+HWY_BEFORE_NAMESPACE();
+namespace bitfold::cpu::HWY_NAMESPACE {
+namespace hn = hwy::HWY_NAMESPACE;
+
+template <class Word>
+class SimdPacker {
+ public:
+  HWY_NOINLINE HostWarp::Words find_codes(const Word* HWY_RESTRICT words, TileShape shape,
+                                          Lookahead& lookahead) {
+    Word spread = 0;
+    for (unsigned i = 0; i < kTileValues; ++i) {
+      shorts_[i] = static_cast<std::uint16_t>(words[i]);
+      spread |= words[i] ^ (words[i] * 2);
+    }
+    lookahead.fetch_share();
+    alignas(64) std::array<std::uint8_t, kTileGroups> codes;
+    if (spread >> kShortWidth == 0) {
+      find_short_codes(shape, codes.data());
+    } else if constexpr (sizeof(Word) == 4) {
+      find_long_codes(words, shape, codes.data());
+    } else {
+      find_codes_singly(words, shape, codes.data());
+    }
+    return std::bit_cast<HostWarp::Words>(codes);
+  }
+
+  /// Follows `find_codes` on the same words.
+  HWY_NOINLINE void pack(const Word* words, TileShape shape, const std::uint8_t* codes, unsigned widest,
+                         std::byte* out, Lookahead& lookahead) {
+    if (widest <= kShortWidth) {
+      squeeze_short(shape, codes);
+      lookahead.fetch_share();
+#pragma GCC unroll 8
+      for (std::size_t group = 0; group < kTileGroups; out += widths_[group++])
+        std::memcpy(out, squeezed_[0] + 2 * group, 16);
+    } else if constexpr (sizeof(Word) == 4) {
+      squeeze_long(words, shape, codes);
+      lookahead.fetch_share();
+#pragma GCC unroll 4
+      for (std::size_t group = 0; group < kTileGroups; out += widths_[group++]) {
+        std::memcpy(out, squeezed_[0] + 2 * group, 16);
+        std::memcpy(out + widths_[group] / 2, squeezed_[1] + 2 * group, 16);
+      }
+    } else {
+      pack_singly(words, shape, codes, out);
+    }
+  }
+
+ private:
+  /// With a sixteenth bit, four shorts would leave no room to shift in their lane.
+  static constexpr unsigned kShortWidth = 15;
+  /// No more lanes than the shortest line has groups.
+  using Tag = hn::CappedTag<std::uint64_t, kLanes / kHalfGroupValues>;
+  using Vector = hn::Vec<Tag>;
+  static constexpr unsigned kStep = hn::MaxLanes(Tag{});
+  static constexpr std::uint64_t kLowHalf = 0xFFFFFFFF;
+
+  /// 128 bits in each lane.
+  struct Wide {
+    Vector low, high;
+  };
+
+  static HWY_INLINE Vector all(std::uint64_t value) { return hn::Set(Tag{}, value); }
+  static HWY_INLINE Vector widened(const std::uint32_t* from) {
+    return hn::PromoteTo(Tag{}, hn::Load(hn::Rebind<std::uint32_t, Tag>{}, from));
+  }
+  static HWY_INLINE Vector in_both_halves(Vector v) { return v | hn::ShiftLeft<32>(v); }
+
+  /// The two halves of each group.
+  HWY_INLINE Wide load_shorts(TileShape shape, unsigned group) const {
+    const auto* first = reinterpret_cast<const std::uint64_t*>(shorts_ + first_word(shape, group));
+    Wide halves;
+    if (shape.is_line()) {
+      hn::LoadInterleaved2(Tag{}, first, halves.low, halves.high);
+    } else {
+      halves = {hn::Load(Tag{}, first), hn::Load(Tag{}, first + shape.sides().x / 4)};
+    }
+    return halves;
+  }
+
+  /// The four pairs of words of each group.
+  static HWY_INLINE void load_pairs(const Word* words, TileShape shape, unsigned group, Wide& first,
+                                    Wide& second) {
+    const auto* pairs = reinterpret_cast<const std::uint64_t*>(words + first_word(shape, group));
+    if (shape.is_line()) {
+      hn::LoadInterleaved4(Tag{}, pairs, first.low, first.high, second.low, second.high);
+    } else {
+      hn::LoadInterleaved2(Tag{}, pairs, first.low, first.high);
+      hn::LoadInterleaved2(Tag{}, pairs + shape.sides().x / 2, second.low, second.high);
+    }
+  }
+
+  /// The bit length of a number below 2^24. Every SIMD target can find a float's exponent.
+  static HWY_INLINE unsigned exponent_length(std::uint32_t number) {
+    return (bits_as<std::uint32_t>(static_cast<float>(static_cast<std::int32_t>(number))) >> 23) - 126;
+  }
+
+  HWY_INLINE void find_short_codes(TileShape shape, std::uint8_t* HWY_RESTRICT codes) {
+    alignas(64) std::uint64_t summaries[kTileGroups];
+    for (unsigned group = 0; group < kTileGroups; group += kStep) {
+      const auto [a, b] = load_shorts(shape, group);
+      // Doubling carries a short's sign into the next one.
+      const Vector keep = all(0xFFFEFFFEFFFEFFFE);
+      hn::Store(summary(a | b, (a ^ ((a + a) & keep)) | (b ^ ((b + b) & keep))), Tag{}, summaries + group);
+    }
+    const auto or_of_shorts = [](std::uint32_t two) { return (two | two >> 16) & 0xFFFF; };
+    for (unsigned group = 0; group < kTileGroups; ++group) {
+      const std::uint32_t any = or_of_shorts(static_cast<std::uint32_t>(summaries[group]));
+      const std::uint32_t spread = or_of_shorts(static_cast<std::uint32_t>(summaries[group] >> 32));
+      codes[group] = static_cast<std::uint8_t>(group_code(any, exponent_length(spread)));
+    }
+  }
+
+  static HWY_INLINE void find_long_codes(const Word* words, TileShape shape,
+                                         std::uint8_t* HWY_RESTRICT codes) {
+    alignas(64) std::uint64_t summaries[kTileGroups];
+    const auto spread_of = [](Vector pair)
+                               HWY_ATTR { return pair ^ ((pair + pair) & all(0xFFFFFFFEFFFFFFFE)); };
+    for (unsigned group = 0; group < kTileGroups; group += kStep) {
+      Wide a, b;
+      load_pairs(words, shape, group, a, b);
+      hn::Store(summary(a.low | a.high | b.low | b.high,
+                        spread_of(a.low) | spread_of(a.high) | spread_of(b.low) | spread_of(b.high)),
+                Tag{}, summaries + group);
+    }
+    for (unsigned group = 0; group < kTileGroups; ++group) {
+      const auto spread = static_cast<std::uint32_t>(summaries[group] >> 32);
+      const unsigned dropped = spread >> 16 != 0 ? 16 : 0;
+      codes[group] = static_cast<std::uint8_t>(group_code(static_cast<std::uint32_t>(summaries[group]),
+                                                          exponent_length(spread >> dropped) + dropped));
+    }
+  }
+
+  /// The OR of both halves of `any` in the low half of a lane, and that of `spread` in the high half.
+  static HWY_INLINE Vector summary(Vector any, Vector spread) {
+    return ((any | hn::ShiftRight<32>(any)) & all(kLowHalf)) |
+           hn::AndNot(all(kLowHalf), in_both_halves(spread));
+  }
+
+  static HWY_INLINE void find_codes_singly(const Word* words, TileShape shape,
+                                           std::uint8_t* HWY_RESTRICT codes) {
+    const unsigned distance = half_distance(shape);
+    for (unsigned group = 0; group < kTileGroups; ++group) {
+      const Word* a = words + first_word(shape, group);
+      const Word* b = a + distance;
+      Word any = 0;
+      Word spread = 0;
+      for (unsigned i = 0; i < 4; ++i) {
+        any |= a[i] | b[i];
+        spread |= (a[i] ^ (a[i] * 2)) | (b[i] ^ (b[i] * 2));
+      }
+      codes[group] = static_cast<std::uint8_t>(group_code(any, bit_length(spread)));
+    }
+  }
+
+  HWY_INLINE void expand_codes(const std::uint8_t* HWY_RESTRICT codes) {
+    for (unsigned group = 0; group < kTileGroups; ++group) {
+      widths_[group] = group_width(codes[group]);
+      biases_[group] = group_bias<std::uint32_t>(codes[group]);
+    }
+  }
+
+  /// `b` after the `2 * half_bits` bits of `a`. No target promises what one shift by 64 gives.
+  static HWY_INLINE Wide joined(Vector a, Vector b, Vector half_bits) {
+    const Vector rest = all(32) - half_bits;
+    return {a | b << half_bits << half_bits, b >> rest >> rest};
+  }
+
+  static HWY_INLINE void store(Wide bits, std::uint64_t* to) {
+    hn::StoreInterleaved2(bits.low, bits.high, Tag{}, to);
+  }
+
+  HWY_INLINE void squeeze_short(TileShape shape, const std::uint8_t* codes) {
+    expand_codes(codes);
+    for (unsigned group = 0; group < kTileGroups; group += kStep) {
+      const Vector width = widened(widths_ + group);
+      const Vector pair_width = width + width;
+      const Vector bias = in_both_halves(widened(biases_ + group));
+      const Vector field = (all(0x100000001) << width) - all(0x100000001);
+      const auto squeeze = [&](Vector four) HWY_ATTR {
+        // In the bits that are kept, XOR is the same as adding the bias.
+        const Vector pairs = ((four ^ bias) & field) | ((hn::ShiftRight<16>(four) ^ bias) & field) << width;
+        return (pairs & all(kLowHalf)) | hn::ShiftRight<32>(pairs) << pair_width;
+      };
+      const auto [a, b] = load_shorts(shape, group);
+      store(joined(squeeze(a), squeeze(b), pair_width), squeezed_[0] + 2 * std::size_t{group});
+    }
+  }
+
+  HWY_INLINE void squeeze_long(const Word* words, TileShape shape, const std::uint8_t* codes) {
+    expand_codes(codes);
+    for (unsigned group = 0; group < kTileGroups; group += kStep) {
+      const Vector width = widened(widths_ + group);
+      const Vector bias = widened(biases_ + group);
+      const Vector field = (all(1) << width) - all(1);
+      const auto squeeze = [&](Vector pair) HWY_ATTR {
+        return ((pair ^ bias) & field) | ((hn::ShiftRight<32>(pair) ^ bias) & field) << width;
+      };
+      Wide a, b;
+      load_pairs(words, shape, group, a, b);
+      const Vector second_pair = squeeze(a.high);
+      const Wide first = joined(squeeze(a.low), second_pair, width);
+      const Wide second = joined(squeeze(b.low), squeeze(b.high), width);
+      // At an odd width the second half starts within a byte, so it takes the first's last four bits along.
+      const Vector shared =
+          hn::IfThenElse(width == all(1), first.low, second_pair >> ((width + width - all(4)) & all(63)));
+      const auto is_odd = hn::TestBit(width, all(1));
+      store(first, squeezed_[0] + 2 * std::size_t{group});
+      store({hn::IfThenElse(is_odd, hn::ShiftLeft<4>(second.low) | shared, second.low),
+             hn::IfThenElse(is_odd, hn::ShiftLeft<4>(second.high) | hn::ShiftRight<60>(second.low),
+                            second.high)},
+            squeezed_[1] + 2 * std::size_t{group});
+    }
+  }
+
+  static HWY_INLINE void pack_singly(const Word* words, TileShape shape, const std::uint8_t* codes,
+                                     std::byte* out) {
+    const unsigned distance = half_distance(shape);
+    for (unsigned group = 0; group < kTileGroups; ++group) {
+      const unsigned width = group_width(codes[group]);
+      const Word bias = group_bias<Word>(codes[group]);
+      const Word* first = words + first_word(shape, group);
+      const auto biased = [&](unsigned i) -> std::uint64_t {
+        return Word(first[i % 4 + i / 4 * distance] + bias);
+      };
+      std::uint64_t held = 0;
+      unsigned used = 0;
+      const auto put = [&](std::uint64_t bits, unsigned count) {
+        held |= bits << used;
+        std::memcpy(out, &held, 8);
+        used += count;
+        out += used / 8;
+        held >>= used & ~7U;
+        used %= 8;
+      };
+      if (2 * width <= kMostFieldBits) {
+        for (unsigned i = 0; i < kGroupValues; i += 2) put(biased(i) | biased(i + 1) << width, 2 * width);
+      } else if (width <= kMostFieldBits) {
+        for (unsigned i = 0; i < kGroupValues; ++i) put(biased(i), width);
+      } else {
+        for (unsigned i = 0; i < kGroupValues; ++i) {
+          put(biased(i) & 0xFFFFFFFF, 32);
+          put(biased(i) >> 32, width - 32);
+        }
+      }
+    }
+  }
+
+  alignas(64) std::uint16_t shorts_[kTileValues];
+  alignas(64) std::uint32_t widths_[kTileGroups];
+  alignas(64) std::uint32_t biases_[kTileGroups];
+  /// 16 bytes for each group of shorts, or for each first and each second half of a longer group.
+  alignas(64) std::uint64_t squeezed_[2][2 * kTileGroups];
+};
+
+}  // namespace bitfold::cpu::HWY_NAMESPACE
+HWY_AFTER_NAMESPACE();
+
+#endif
