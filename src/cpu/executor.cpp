@@ -106,46 +106,92 @@ class Placer {
     return place;
   }
 
+  /// About where `run` will go if it is the next to be placed. Null if that is outside the frame's buffer.
+  [[nodiscard]] const std::byte* next_place(PageRun run, const CompressItem& item) const {
+    const std::uint64_t start = run.first == 0 && run.job->position == 0 ? 0 : end_;
+    return start < item.capacity_bytes ? static_cast<const std::byte*>(item.frame) + start : nullptr;
+  }
+
  private:
   std::vector<std::uint64_t> segment_starts_;
   std::uint64_t end_ = 0;
 };
 
+/// A run's coded pages, on their way to the frame.
+struct CodedRun {
+  std::size_t task = 0;
+  PageRun run{};
+  std::unique_ptr<std::uint32_t[]> words;
+  std::array<std::uint32_t, kRunPages> ends{};
+  Placer::Place place{};
+  bool is_parked = false;
+
+  [[nodiscard]] std::uint64_t bytes() const { return std::uint64_t{4} * ends[run.count - 1]; }
+};
+
+void write_run(const CodedRun& coded, const Work& work, const CompressItem& item,
+               const Precision& precision) {
+  const auto [segment_start, start] = coded.place;
+  if (start + coded.bytes() > item.capacity_bytes) return;
+  const PageRun run = coded.run;
+  const SegmentJob& job = *run.job;
+  auto* frame = static_cast<std::byte*>(item.frame);
+  if (run.first == 0) {
+    write_headers(frame, segment_start, job, work.header_words.data() + work.arrays[job.array].first_word,
+                  precision);
+  }
+  const auto words_before = static_cast<std::uint32_t>((start - segment_start) / 4 - job.prefix_words());
+  for (std::uint32_t i = 0; i < run.count; ++i) {
+    store_u32(frame + segment_start + job.index_entry(run.first + i), words_before + coded.ends[i]);
+  }
+  std::memcpy(frame + start, coded.words.get(), coded.bytes());
+}
+
+/// A run has no place until all before it are coded. A thread parks such a run, and codes another meanwhile.
 void encode(const Work& work, Items<CompressItem> items, Outcome* outcomes, unsigned threads) {
   const std::vector<Precision> precisions = precisions_of(work, items, threads);
   const Schedule schedule(work, threads);
-  std::vector<std::unique_ptr<std::uint32_t[]>> buffers(schedule.threads);
+  std::vector<std::array<CodedRun, 2>> held(schedule.threads);
   Placer placer;
   Crew crew;
-  Crew::Step placing;
+  Crew::Queue placing;
+  const auto write = [&](CodedRun& coded) {
+    const std::uint32_t array = coded.run.job->array;
+    write_run(coded, work, items[array], precisions[array]);
+    coded.is_parked = false;
+  };
   crew.run(schedule.runs.size(), schedule.threads, [&](std::size_t task, unsigned thread) {
-    const PageRun run = schedule.runs[task];
-    const SegmentJob& job = *run.job;
+    const bool is_first_parked = held[thread][0].is_parked;
+    CodedRun& coded = held[thread][is_first_parked ? 1 : 0];
+    CodedRun& earlier = held[thread][is_first_parked ? 0 : 1];
+    coded.task = task;
+    coded.run = schedule.runs[task];
+    if (!coded.words) {
+      coded.words = std::make_unique_for_overwrite<std::uint32_t[]>(schedule.run_pages * kMaxPageWords +
+                                                                    kRecordSlackWords);
+    }
+    const SegmentJob& job = *coded.run.job;
     const CompressItem& item = items[job.array];
-    auto& buffer = buffers[thread];
-    if (!buffer)
-      buffer = std::make_unique_for_overwrite<std::uint32_t[]>(schedule.run_pages * kMaxPageWords +
-                                                               kRecordSlackWords);
-    std::array<std::uint32_t, kRunPages> ends{};
-    encode_pages(run, static_cast<const std::byte*>(item.array) + job.first_byte, precisions[job.array],
-                 buffer.get(), ends.data());
+    // Only a thread that works alone knows a run's place before it has coded it.
+    const std::byte* destination = schedule.threads == 1 ? placer.next_place(coded.run, item) : nullptr;
+    encode_pages(coded.run, static_cast<const std::byte*>(item.array) + job.first_byte, precisions[job.array],
+                 coded.words.get(), coded.ends.data(), destination);
 
-    const std::uint64_t bytes = std::uint64_t{4} * ends[run.count - 1];
-    Placer::Place place{};
-    crew.in_order(placing, task, [&] { place = placer.place(run, bytes, item, outcomes[job.array]); });
-    if (place.start + bytes > item.capacity_bytes) return;
-    auto* frame = static_cast<std::byte*>(item.frame);
-    if (run.first == 0) {
-      write_headers(frame, place.segment_start, job,
-                    work.header_words.data() + work.arrays[job.array].first_word, precisions[job.array]);
+    coded.is_parked = !crew.post(placing, task, [&placer, &coded, &items, outcomes] {
+      const std::uint32_t array = coded.run.job->array;
+      coded.place = placer.place(coded.run, coded.bytes(), items[array], outcomes[array]);
+    });
+    if (earlier.is_parked) {
+      crew.await(placing, earlier.task);
+      write(earlier);
     }
-    const auto words_before =
-        static_cast<std::uint32_t>((place.start - place.segment_start) / 4 - job.prefix_words());
-    for (std::uint32_t i = 0; i < run.count; ++i) {
-      store_u32(frame + place.segment_start + job.index_entry(run.first + i), words_before + ends[i]);
-    }
-    std::memcpy(frame + place.start, buffer.get(), bytes);
+    if (!coded.is_parked) write(coded);
   });
+  for (auto& pair : held) {
+    for (CodedRun& coded : pair) {
+      if (coded.is_parked) write(coded);
+    }
+  }
 }
 
 void decode(const Work& work, Items<DecompressItem> items, Outcome* outcomes, unsigned threads) {

@@ -1,85 +1,62 @@
 // Fetches the memory of later tiles while this one is coded.
 #pragma once
 
+#include <array>
+
 #include "format/tiling.hpp"
 
 namespace bitfold::cpu {
 
 inline constexpr std::size_t kCacheLineBytes = 64;
 
-/// A tile's lines are too many and too short for the hardware prefetcher, and a core that asks for them all
-/// at once stalls until most have come. So each pass over a tile asks for a few.
+/// Into the second cache: in the first, the rows of a tile whose strides are powers of two evict each other.
+/// Any address will do, since a prefetch cannot fault.
+BITFOLD_FN void prefetch(const void* base, std::size_t offset, std::size_t count) {
+  const std::uintptr_t first = reinterpret_cast<std::uintptr_t>(base) + offset;
+  for (std::size_t i = 0; i < count; i += kCacheLineBytes)
+    __builtin_prefetch(reinterpret_cast<const void*>(first + i), 0, 2);  // NOLINT(performance-no-int-to-ptr)
+}
+
+/// A tile's rows are too many and too short for the hardware prefetcher, and a core that asks for them all
+/// at once stalls until most have come. So each pass over a tile asks for a few rows of a later one.
+template <class Word>
 class Lookahead {
  public:
-  /// Takes a tile's worth of the memory that follows tile `number`.
-  BITFOLD_FN void aim(const Tiling& tiling, std::uint32_t number, const std::byte* values, Type type) {
-    const unsigned size_log2 = element_bytes_log2(type);
-    const Xyz sides = tiling.shape.sides();
-    const std::uint32_t strip_tiles = tiling.fast_tiles.value();
-    const bool by_strips = strip_tiles << size_log2 <= kMostStripBytes / kTileValues;
-    const std::uint32_t later = number + (by_strips ? greater(strip_tiles, kTilesAhead) : kTilesAhead);
-    if (tiling.transposed || later >= tiling.tile_count) return;
-
-    const TileBox box = tiling.box(later);
-    std::size_t first = box.first_value;
-    run_bytes_ = std::size_t{box.extent.x} << size_log2;
-    plane_runs_ = box.extent.y;
-    if (by_strips) {
-      const std::uint32_t x = (later - tiling.fast_tiles.quotient(later) * strip_tiles) * sides.x;
-      first += std::size_t{x} * (box.extent.y - 1);
-      run_bytes_ *= box.extent.y;
-      plane_runs_ = 1;
-    }
-    run_stride_ = std::size_t{tiling.strides.y} << size_log2;
-    plane_stride_ = std::size_t{tiling.strides.z} << size_log2;
-    plane_ = run_ = values + (first << size_log2);
-    offset_ = 0;
-    runs_left_ = plane_runs_;
-    planes_left_ = box.extent.z;
-    share_ = (kTileValues / kCacheLineBytes << size_log2) / kShares;
+  /// Comes before any `aim`.
+  BITFOLD_FN void follow(const Tiling& tiling, const std::byte* values, Type type) {
+    tiling_ = &tiling;
+    values_ = values;
+    element_bytes_log2_ = element_bytes_log2(type);
+    for (unsigned row = 0; row < kRows; ++row)
+      row_offsets_[row] = tiling.shape.place(row * kLanes).dot(tiling.strides) << element_bytes_log2_;
   }
 
-  BITFOLD_FN void fetch_share() { fetch(share_); }
-  BITFOLD_FN void fetch_rest() { fetch(~0U); }
+  /// Finishes with the last tile that it took, and takes one that comes soon after tile `number`.
+  BITFOLD_FN void aim(std::uint32_t number) {
+    while (next_row_ < kRows) fetch_share();
+    if (tiling_->transposed || number + kTilesAhead >= tiling_->tile_count) return;
+    first_ = values_ + (std::size_t{tiling_->box(number + kTilesAhead).first_value} << element_bytes_log2_);
+    next_row_ = 0;
+  }
+
+  BITFOLD_FN void fetch_share() {
+    if (next_row_ == kRows) return;
+    const std::uint32_t* offsets = row_offsets_.data() + next_row_;
+    for (unsigned i = 0; i < kShareRows; ++i) prefetch(first_, offsets[i], kLanes * sizeof(Word));
+    next_row_ += kShareRows;
+  }
 
  private:
-  /// A strip is a row of tiles along x. Each of its planes is one stretch of memory, which comes fastest in
-  /// its own order. That fetches a whole strip ahead, so two must fit in the second cache.
-  static constexpr std::uint32_t kMostStripBytes = 128 << 10;
-  static constexpr std::uint32_t kTilesAhead = 2;
-  /// About as many as a tile has passes.
-  static constexpr unsigned kShares = 8;
+  static constexpr std::uint32_t kTilesAhead = 3;
+  /// A tile takes about eight passes.
+  static constexpr unsigned kShareRows = kRows / 8;
 
-  BITFOLD_FN void fetch(unsigned line_count) {
-    while (planes_left_ != 0 && line_count != 0) {
-      std::size_t offset = offset_;
-      for (; offset < run_bytes_ && line_count != 0; offset += kCacheLineBytes, --line_count)
-        __builtin_prefetch(run_ + offset, 0, 2);
-      offset_ = offset;
-      if (offset >= run_bytes_) next_run();
-    }
-  }
-
-  BITFOLD_FN void next_run() {
-    offset_ = 0;
-    if (--runs_left_ != 0) {
-      run_ += run_stride_;
-    } else if (--planes_left_ != 0) {
-      run_ = plane_ += plane_stride_;
-      runs_left_ = plane_runs_;
-    }
-  }
-
-  const std::byte* plane_ = nullptr;
-  const std::byte* run_ = nullptr;
-  std::size_t offset_ = 0;
-  std::size_t run_bytes_ = 0;
-  std::size_t run_stride_ = 0;
-  std::size_t plane_stride_ = 0;
-  unsigned plane_runs_ = 0;
-  unsigned runs_left_ = 0;
-  unsigned planes_left_ = 0;
-  unsigned share_ = 0;
+  const Tiling* tiling_ = nullptr;
+  const std::byte* values_ = nullptr;
+  const std::byte* first_ = nullptr;
+  unsigned element_bytes_log2_ = 0;
+  unsigned next_row_ = kRows;
+  std::array<std::uint32_t, kRows> row_offsets_{};
 };
 
 }  // namespace bitfold::cpu

@@ -41,18 +41,18 @@ template <class Word>
 HWY_NOINLINE HWY_FLATTEN bool decode_one(SimdTile<Word>& tile, const SegmentJob& job, std::uint32_t number,
                                          TileEntry entry, std::uint32_t* record, std::byte* values) {
   std::byte* first = values + aim(tile, job.tiling, number);
-  tile.lookahead.aim(job.tiling, number, values, job.type);
+  tile.lookahead.aim(number);
   tile.lookahead.fetch_share();
   if (!decode_tile<BuiltinStages>(tile, job.program, entry, record)) return false;
   tile.store(first, job.tiling.strides);
-  tile.lookahead.fetch_rest();
   return true;
 }
 
-/// Returns its size in words.
+/// Returns its size in words. It will be copied to `page_start` words after any `destination`.
 template <class Word>
 std::uint32_t encode_page(SimdTile<Word>& tile, const SegmentJob& job, std::uint32_t page,
-                          const std::byte* values, std::uint32_t* out) {
+                          const std::byte* values, std::uint32_t* out, const std::byte* destination,
+                          std::size_t page_start) {
   const unsigned table_words = entry_table_words(job.type);
   std::uint32_t* body = out + kCheckWords;
   const std::uint32_t* first_record = body + table_words;
@@ -63,13 +63,14 @@ std::uint32_t encode_page(SimdTile<Word>& tile, const SegmentJob& job, std::uint
   for (unsigned i = 0; i < job.tiles_in(page); ++i) {
     std::uint32_t* record = body + body_words;
     const std::uint32_t number = job.first_tile(page) + i;
-    tile.lookahead.aim(job.tiling, number, values, job.type);
+    tile.lookahead.aim(number);
     const TileEntry entry = encode_one(tile, job.tiling, number, job.program, values, record);
-    tile.lookahead.fetch_rest();
     entries[i] = static_cast<std::uint16_t>(entry.bits);
     is_uniform = is_uniform && entry.kind() == TileKind::constant && entries[i] == entries[0] &&
                  std::equal(record, record + entry.word_count(), first_record);
     check += check_of(record, entry.word_count(), record_position(i));
+    if (destination != nullptr)
+      prefetch(destination, 4 * (page_start + kCheckWords + body_words), std::size_t{4} * entry.word_count());
     body_words += entry.word_count();
   }
   if (is_uniform) {
@@ -109,6 +110,8 @@ bool decode_page(SimdTile<Word>& tile, const SegmentJob& job, std::uint32_t page
       std::memcpy(record.data(), body + std::size_t{4} * at, std::size_t{4} * entry.word_count());
       check += check_of(record.data(), entry.word_count(), record_position(i));
       at += entry.word_count();
+      // The next record is likely to be about as long.
+      prefetch(body, std::size_t{4} * at, std::size_t{4} * entry.word_count());
     }
     if (has_tile && !decode_one(tile, job, job.first_tile(page) + i, entry, record.data(), values))
       return false;
@@ -139,16 +142,18 @@ HWY_FLATTEN Extremes extremes_in_cache(const std::byte* values, unsigned count, 
 }  // namespace
 
 void encode_pages(PageRun run, const std::byte* values, const Precision& precision, std::uint32_t* out,
-                  std::uint32_t* ends) {
+                  std::uint32_t* ends, const std::byte* destination) {
   with_tile(run.job->type, precision, [&](auto& tile) {
+    tile.lookahead.follow(run.job->tiling, values, run.job->type);
     std::uint32_t end = 0;
     for (std::uint32_t i = 0; i < run.count; ++i)
-      ends[i] = end += encode_page(tile, *run.job, run.first + i, values, out + end);
+      ends[i] = end += encode_page(tile, *run.job, run.first + i, values, out + end, destination, end);
   });
 }
 
 bool decode_pages(PageRun run, Stretch segment, std::uint64_t step, std::byte* values) {
   return with_tile(run.job->type, {.step = step}, [&](auto& tile) {
+    tile.lookahead.follow(run.job->tiling, values, run.job->type);
     alignas(64) RecordBuffer record{};
     for (std::uint32_t page = run.first; page < run.first + run.count; ++page) {
       if (!decode_page(tile, *run.job, page, find_page(segment, *run.job, page), values, record))
@@ -196,8 +201,8 @@ HWY_EXPORT(measure);
 HWY_EXPORT(extremes);
 
 void encode_pages(PageRun run, const std::byte* values, const Precision& precision, std::uint32_t* out,
-                  std::uint32_t* ends) {
-  HWY_DYNAMIC_DISPATCH(encode_pages)(run, values, precision, out, ends);
+                  std::uint32_t* ends, const std::byte* destination) {
+  HWY_DYNAMIC_DISPATCH(encode_pages)(run, values, precision, out, ends, destination);
 }
 
 bool decode_pages(PageRun run, Stretch segment, std::uint64_t step, std::byte* values) {

@@ -13,9 +13,10 @@ struct PageRun {
 };
 
 /// Writes the pages to `out`, which holds `kMaxPageWords` for each and `kRecordSlackWords` more, and
-/// where each one ends, in words, to `ends`.
+/// where each one ends, in words, to `ends`. `destination` is about where they will be copied to, which is
+/// prefetched, or null.
 void encode_pages(PageRun run, const std::byte* values, const Precision& precision, std::uint32_t* out,
-                  std::uint32_t* ends);
+                  std::uint32_t* ends, const std::byte* destination);
 
 /// False if a page is damaged.
 bool decode_pages(PageRun run, Stretch segment, std::uint64_t step, std::byte* values);

@@ -1,7 +1,8 @@
 // Writes the payload of `groups`. Highway includes this file once for each SIMD target.
 //
-// Each 64-bit SIMD lane squeezes a group of its own, with no work across lanes. Where every word fits in 15
-// bits, as nearly all residuals do, a group is two such lanes of "shorts"; up to 32 bits it is four.
+// Each 64-bit SIMD lane squeezes a group of its own, with no work across lanes. Where every word fits in 16
+// bits, as nearly all residuals do, a group is two such lanes of "shorts"; up to 32 bits it is four lanes of
+// "longs".
 #if defined(BITFOLD_CPU_SIMD_PACK_INL) == defined(HWY_TARGET_TOGGLE)
 #ifdef BITFOLD_CPU_SIMD_PACK_INL
 #undef BITFOLD_CPU_SIMD_PACK_INL
@@ -10,6 +11,8 @@
 #endif
 
 #include <hwy/highway.h>
+
+#include <array>
 
 #include "cpu/group_places.hpp"
 #include "cpu/host_warp.hpp"
@@ -23,18 +26,21 @@ template <class Word>
 class SimdPacker {
  public:
   HWY_NOINLINE HostWarp::Words find_codes(const Word* HWY_RESTRICT words, TileShape shape,
-                                          Lookahead& lookahead) {
-    Word spread = 0;
+                                          Lookahead<Word>& lookahead) {
+    // Once this is added, exactly the words that fit in a short have no higher bits.
+    constexpr Word kShortBias = 1U << (kShortWidth - 1);
+    Word biased = 0;
+#pragma GCC unroll 4
     for (unsigned i = 0; i < kTileValues; ++i) {
       shorts_[i] = static_cast<std::uint16_t>(words[i]);
-      spread |= words[i] ^ (words[i] * 2);
+      biased |= words[i] + kShortBias;
     }
     lookahead.fetch_share();
     alignas(64) std::array<std::uint8_t, kTileGroups> codes;
-    if (spread >> kShortWidth == 0) {
+    if (biased >> kShortWidth == 0) {
       find_short_codes(shape, codes.data());
-    } else if constexpr (sizeof(Word) == 4) {
-      find_long_codes(words, shape, codes.data());
+    } else if (make_longs(words)) {
+      find_long_codes(longs(words), shape, codes.data());
     } else {
       find_codes_singly(words, shape, codes.data());
     }
@@ -43,29 +49,22 @@ class SimdPacker {
 
   /// Follows `find_codes` on the same words.
   HWY_NOINLINE void pack(const Word* words, TileShape shape, const std::uint8_t* codes, unsigned widest,
-                         std::byte* out, Lookahead& lookahead) {
+                         std::byte* out, Lookahead<Word>& lookahead) {
     if (widest <= kShortWidth) {
       squeeze_short(shape, codes);
       lookahead.fetch_share();
-#pragma GCC unroll 8
-      for (std::size_t group = 0; group < kTileGroups; out += widths_[group++])
-        std::memcpy(out, squeezed_[0] + 2 * group, 16);
-    } else if constexpr (sizeof(Word) == 4) {
-      squeeze_long(words, shape, codes);
+      place<1>(out);
+    } else if (sizeof(Word) == 4 || widest <= 32) {
+      squeeze_long(longs(words), shape, codes);
       lookahead.fetch_share();
-#pragma GCC unroll 4
-      for (std::size_t group = 0; group < kTileGroups; out += widths_[group++]) {
-        std::memcpy(out, squeezed_[0] + 2 * group, 16);
-        std::memcpy(out + widths_[group] / 2, squeezed_[1] + 2 * group, 16);
-      }
+      place<2>(out);
     } else {
       pack_singly(words, shape, codes, out);
     }
   }
 
  private:
-  /// With a sixteenth bit, four shorts would leave no room to shift in their lane.
-  static constexpr unsigned kShortWidth = 15;
+  static constexpr unsigned kShortWidth = 16;
   /// No more lanes than the shortest line has groups.
   using Tag = hn::CappedTag<std::uint64_t, kLanes / kHalfGroupValues>;
   using Vector = hn::Vec<Tag>;
@@ -83,6 +82,20 @@ class SimdPacker {
   }
   static HWY_INLINE Vector in_both_halves(Vector v) { return v | hn::ShiftLeft<32>(v); }
 
+  /// Whether all words fit in 32 bits, so that `longs` has them.
+  HWY_INLINE bool make_longs(const Word* HWY_RESTRICT words) {
+    if constexpr (sizeof(Word) == 4) return true;
+    std::uint64_t biased = 0;
+    for (unsigned i = 0; i < longs_.size(); ++i) {
+      longs_[i] = static_cast<std::uint32_t>(words[i]);
+      biased |= words[i] + 0x80000000;
+    }
+    return biased >> 32 == 0;
+  }
+  HWY_INLINE const void* longs(const Word* words) const {
+    return sizeof(Word) == 4 ? static_cast<const void*>(words) : longs_.data();
+  }
+
   /// The two halves of each group.
   HWY_INLINE Wide load_shorts(TileShape shape, unsigned group) const {
     const auto* first = reinterpret_cast<const std::uint64_t*>(shorts_ + first_word(shape, group));
@@ -96,9 +109,9 @@ class SimdPacker {
   }
 
   /// The four pairs of words of each group.
-  static HWY_INLINE void load_pairs(const Word* words, TileShape shape, unsigned group, Wide& first,
+  static HWY_INLINE void load_pairs(const void* longs, TileShape shape, unsigned group, Wide& first,
                                     Wide& second) {
-    const auto* pairs = reinterpret_cast<const std::uint64_t*>(words + first_word(shape, group));
+    const auto* pairs = static_cast<const std::uint64_t*>(longs) + first_word(shape, group) / 2;
     if (shape.is_line()) {
       hn::LoadInterleaved4(Tag{}, pairs, first.low, first.high, second.low, second.high);
     } else {
@@ -128,14 +141,14 @@ class SimdPacker {
     }
   }
 
-  static HWY_INLINE void find_long_codes(const Word* words, TileShape shape,
+  static HWY_INLINE void find_long_codes(const void* longs, TileShape shape,
                                          std::uint8_t* HWY_RESTRICT codes) {
     alignas(64) std::uint64_t summaries[kTileGroups];
     const auto spread_of = [](Vector pair)
                                HWY_ATTR { return pair ^ ((pair + pair) & all(0xFFFFFFFEFFFFFFFE)); };
     for (unsigned group = 0; group < kTileGroups; group += kStep) {
       Wide a, b;
-      load_pairs(words, shape, group, a, b);
+      load_pairs(longs, shape, group, a, b);
       hn::Store(summary(a.low | a.high | b.low | b.high,
                         spread_of(a.low) | spread_of(a.high) | spread_of(b.low) | spread_of(b.high)),
                 Tag{}, summaries + group);
@@ -183,8 +196,29 @@ class SimdPacker {
     return {a | b << half_bits << half_bits, b >> rest >> rest};
   }
 
+  /// Keeps each lane's 16 bytes together. Those of even lanes go first, which needs no moves between blocks.
   static HWY_INLINE void store(Wide bits, std::uint64_t* to) {
+#if HWY_TARGET == HWY_SCALAR
     hn::StoreInterleaved2(bits.low, bits.high, Tag{}, to);
+#else
+    hn::Store(hn::InterleaveLower(Tag{}, bits.low, bits.high), Tag{}, to);
+    hn::Store(hn::InterleaveUpper(Tag{}, bits.low, bits.high), Tag{}, to + kStep);
+#endif
+  }
+
+  /// Copies the squeezed parts of each group to the payload. Each overwrites what the last had to spare.
+  template <unsigned Parts>
+  HWY_INLINE void place(std::byte* out) const {
+    for (std::size_t first = 0; first < kTileGroups; first += kStep) {
+#pragma GCC unroll 8
+      for (std::size_t lane = 0; lane < kStep; ++lane) {
+        const std::size_t at = 2 * first + lane % 2 * kStep + lane / 2 * 2;
+        const std::size_t width = widths_[first + lane];
+        std::memcpy(out, squeezed_[0] + at, 16);
+        if constexpr (Parts == 2) std::memcpy(out + width / 2, squeezed_[1] + at, 16);
+        out += width;
+      }
+    }
   }
 
   HWY_INLINE void squeeze_short(TileShape shape, const std::uint8_t* codes) {
@@ -204,7 +238,7 @@ class SimdPacker {
     }
   }
 
-  HWY_INLINE void squeeze_long(const Word* words, TileShape shape, const std::uint8_t* codes) {
+  HWY_INLINE void squeeze_long(const void* longs, TileShape shape, const std::uint8_t* codes) {
     expand_codes(codes);
     for (unsigned group = 0; group < kTileGroups; group += kStep) {
       const Vector width = widened(widths_ + group);
@@ -214,7 +248,7 @@ class SimdPacker {
         return ((pair ^ bias) & field) | ((hn::ShiftRight<32>(pair) ^ bias) & field) << width;
       };
       Wide a, b;
-      load_pairs(words, shape, group, a, b);
+      load_pairs(longs, shape, group, a, b);
       const Vector second_pair = squeeze(a.high);
       const Wide first = joined(squeeze(a.low), second_pair, width);
       const Wide second = joined(squeeze(b.low), squeeze(b.high), width);
@@ -264,6 +298,7 @@ class SimdPacker {
   }
 
   alignas(64) std::uint16_t shorts_[kTileValues];
+  alignas(64) std::array<std::uint32_t, sizeof(Word) == 8 ? kTileValues : 0> longs_;
   alignas(64) std::uint32_t widths_[kTileGroups];
   alignas(64) std::uint32_t biases_[kTileGroups];
   /// 16 bytes for each group of shorts, or for each first and each second half of a longer group.

@@ -29,7 +29,7 @@ class SimdTile : public TileState<Word, HostWarp> {
   using State::record;
   using State::shape;
 
-  Lookahead lookahead;
+  Lookahead<Word> lookahead;
 
   HWY_NOINLINE void load(const void* first, Xyz strides) {
     with_storage<Word>(this->type, [&]<class Element>(Element) HWY_ATTR {
@@ -118,13 +118,11 @@ class SimdTile : public TileState<Word, HostWarp> {
       return;
     }
     const unsigned line = shape.sides().x;
+    std::array<Word, kLanes> starts;
+    starts.fill(start);
     for_each_row_of(mask, [&](Word* words, unsigned row, auto blend) {
-      std::array<Word, kLanes> above;
-      if (row * kLanes < line) {
-        above.fill(start);
-      } else {
-        std::copy_n(words - line, kLanes, above.data());
-      }
+      const Word* above = row * kLanes < line ? starts.data() : words - line;
+#pragma GCC ivdep
       for (unsigned lane = 0; lane < kLanes; ++lane) words[lane] = blend(lane, above[lane], words[lane]);
     });
   }

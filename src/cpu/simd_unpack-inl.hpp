@@ -25,7 +25,7 @@ class SimdUnpacker {
  public:
   static HWY_NOINLINE void unpack(Word* words, TileShape shape, const std::uint8_t* codes,
                                   [[maybe_unused]] unsigned widest, const std::byte* in,
-                                  [[maybe_unused]] Lookahead& lookahead) {
+                                  [[maybe_unused]] Lookahead<Word>& lookahead) {
 #if HWY_TARGET != HWY_SCALAR
     if (widest <= GroupReading::kShortWidth) return unpack_by_table<true>(words, shape, codes, in, lookahead);
     if (widest <= 32) return unpack_by_table<false>(words, shape, codes, in, lookahead);
@@ -36,28 +36,49 @@ class SimdUnpacker {
  private:
 #if HWY_TARGET != HWY_SCALAR
   using Tag = hn::CappedTag<std::uint32_t, kGroupValues>;
-  using HalfTag = hn::FixedTag<std::uint32_t, kHalfGroupValues>;
   using Vector = hn::Vec<Tag>;
-  static constexpr unsigned kStep = hn::MaxLanes(Tag{});
 
   template <bool IsShort>
   static HWY_INLINE void unpack_by_table(Word* words, TileShape shape, const std::uint8_t* codes,
-                                         const std::byte* in, Lookahead& lookahead) {
+                                         const std::byte* in, Lookahead<Word>& lookahead) {
     constexpr unsigned kBatchGroups = kLanes / kHalfGroupValues;
     const GroupReadings& readings = group_readings();
     const std::size_t distance = half_distance(shape);
-    const std::size_t stride = first_word(shape, 1);
+    const bool is_line = shape.is_line();
     for (unsigned batch = 0; batch < kTileGroups; batch += kBatchGroups) {
       if (batch % (kTileGroups / 2) == 0) lookahead.fetch_share();
       Word* first = words + first_word(shape, batch);
 #pragma GCC unroll 4
-      for (unsigned i = 0; i < kBatchGroups; ++i, first += stride) {
-        const GroupReading& reading = readings[codes[batch + i]];
-        for (unsigned lane = 0; lane < kGroupValues; lane += kStep)
-          store_halves(Tag{}, read<IsShort>(reading, lane, in), first + lane / kHalfGroupValues * distance,
-                       distance);
-        in += reading.width;
+      for (std::size_t i = 0; i < kBatchGroups; i += 2) {
+        const GroupReading& a = readings[codes[batch + i]];
+        const GroupReading& b = readings[codes[batch + i + 1]];
+        Word* at = first + i * (is_line ? kGroupValues : kHalfGroupValues);
+        unpack_pair<IsShort>(Tag{}, a, b, in, at, distance, is_line);
+        in += a.width + b.width;
       }
+    }
+  }
+
+  /// Two groups make whole vectors of two lines, which halves the stores.
+  template <bool IsShort, class D>
+  static HWY_INLINE void unpack_pair(D d, const GroupReading& a, const GroupReading& b, const std::byte* in,
+                                     Word* first, std::size_t distance, bool is_line) {
+    if constexpr (hn::MaxLanes(d) == kGroupValues) {
+      const hn::Vec<D> left = read<IsShort>(a, 0, in);
+      const hn::Vec<D> right = read<IsShort>(b, 0, in + a.width);
+      if (is_line) {
+        store(d, left, first);
+        store(d, right, first + kGroupValues);
+      } else {
+        store(d, hn::ConcatLowerLower(d, right, left), first);
+        store(d, hn::ConcatUpperUpper(d, right, left), first + distance);
+      }
+    } else {
+      Word* second = first + (is_line ? kGroupValues : kHalfGroupValues);
+      store(d, read<IsShort>(a, 0, in), first);
+      store(d, read<IsShort>(a, kHalfGroupValues, in), first + distance);
+      store(d, read<IsShort>(b, 0, in + a.width), second);
+      store(d, read<IsShort>(b, kHalfGroupValues, in + a.width), second + distance);
     }
   }
 
@@ -91,38 +112,26 @@ class SimdUnpacker {
 
   template <class D>
   static HWY_INLINE hn::Vec<D> load_halves(D d, const std::byte* in, std::size_t distance) {
-    if constexpr (kStep == kGroupValues) {
+    if constexpr (hn::MaxLanes(d) == kGroupValues) {
       return hn::Combine(d, load_block(hn::Half<D>{}, in + distance), load_block(hn::Half<D>{}, in));
     } else {
       return load_block(d, in);
     }
   }
 
+  /// Extends the sign into 64-bit words.
   template <class D>
-  static HWY_INLINE void store_halves(D, hn::Vec<D> v, Word* first, std::size_t distance) {
-    if constexpr (kStep == kGroupValues) {
-      store_half(hn::LowerHalf(v), first);
-      store_half(hn::UpperHalf(hn::Half<D>{}, v), first + distance);
-    } else {
-      store_half(v, first);
-    }
-  }
-
-  template <class Half>
-  static HWY_INLINE void store_half(Half half, Word* out) {
+  static HWY_INLINE void store(D d, hn::Vec<D> v, Word* out) {
     if constexpr (sizeof(Word) == 4) {
-      hn::Store(half, HalfTag{}, out);
+      hn::Store(v, d, out);
+    } else if constexpr (hn::MaxLanes(d) > hn::MaxLanes(hn::ScalableTag<Word>{})) {
+      const hn::Half<D> half;
+      store(half, hn::LowerHalf(half, v), out);
+      store(half, hn::UpperHalf(half, v), out + hn::MaxLanes(half));
     } else {
-      const hn::CappedTag<std::make_signed_t<Word>, kHalfGroupValues> wide;
-      const auto narrow = hn::BitCast(hn::RebindToSigned<hn::DFromV<Half>>{}, half);
-      auto* to = reinterpret_cast<std::make_signed_t<Word>*>(out);
-      if constexpr (hn::MaxLanes(wide) == kHalfGroupValues) {
-        hn::Store(hn::PromoteTo(wide, narrow), wide, to);
-      } else {
-        const hn::Rebind<std::int32_t, decltype(wide)> pair;
-        hn::Store(hn::PromoteTo(wide, hn::LowerHalf(pair, narrow)), wide, to);
-        hn::Store(hn::PromoteTo(wide, hn::UpperHalf(pair, narrow)), wide, to + 2);
-      }
+      const hn::Rebind<std::int64_t, D> wide;
+      hn::Store(hn::PromoteTo(wide, hn::BitCast(hn::RebindToSigned<D>{}, v)), wide,
+                reinterpret_cast<std::int64_t*>(out));
     }
   }
 #endif

@@ -51,4 +51,22 @@ void Crew::in_order(Step& step, std::size_t number, const std::function<void()>&
   changed_.notify_all();
 }
 
+bool Crew::post(Queue& queue, std::size_t number, std::function<void()> action) {
+  const std::scoped_lock lock(mutex_);
+  if (number != queue.next) {
+    queue.waiting.emplace(number, std::move(action));
+    return false;
+  }
+  action();
+  while (const auto later = queue.waiting.extract(++queue.next)) later.mapped()();
+  changed_.notify_all();
+  return true;
+}
+
+void Crew::await(Queue& queue, std::size_t number) {
+  std::unique_lock lock(mutex_);
+  changed_.wait(lock, [&] { return queue.next > number || failure_; });
+  if (failure_) throw Cancelled{};
+}
+
 }  // namespace bitfold

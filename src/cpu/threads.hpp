@@ -5,6 +5,7 @@
 #include <condition_variable>
 #include <cstddef>
 #include <functional>
+#include <map>
 #include <mutex>
 
 namespace bitfold {
@@ -25,6 +26,17 @@ class Crew {
     std::size_t next = 0;
   };
   void in_order(Step& step, std::size_t number, const std::function<void()>& action);
+
+  /// The same for actions so short that any thread may run them, which spares a task the wait for its turn.
+  struct Queue {
+    std::size_t next = 0;
+    std::map<std::size_t, std::function<void()>> waiting;
+  };
+  /// Runs `action` now if its turn has come, and otherwise leaves it to the task whose turn has.
+  /// Returns whether it ran.
+  bool post(Queue& queue, std::size_t number, std::function<void()> action);
+  /// Returns once the action of task `number` has run.
+  void await(Queue& queue, std::size_t number);
 
  private:
   struct Cancelled {};
