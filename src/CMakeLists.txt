@@ -24,7 +24,9 @@ add_library(bitfold_core OBJECT
   plan/candidates.cpp
   plan/chooser.cpp
   plan/pipeline_text.cpp
+  plan/race.cpp
   plan/recipe.cpp
+  plan/tuning.cpp
   plan/work.cpp)
 
 # What all code that includes the library's inner headers is built with.

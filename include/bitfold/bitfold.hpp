@@ -71,7 +71,7 @@ ArraySpec region_spec(const ArraySpec& spec, const Region& region);
 
 /// The extremes that a range bound refers to: of the finite values, without the fill value, and without
 /// the value of largest magnitude where that is over a million times any other (an undeclared mask).
-/// Both are 0 if no value is left.
+/// Two such masks of opposite signs and from 2^60 are both left out. Both ends are 0 if no value is left.
 struct ValueRange {
   double min = 0;
   double max = 0;

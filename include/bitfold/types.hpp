@@ -120,7 +120,7 @@ using Stream = CUstream_st*;
 struct Execution {
   Device device = Device::automatic;
   unsigned threads = 0;     ///< CPU threads at most; 0 is one for each core.
-  Stream stream = nullptr;  ///< Work on device memory is ordered after this stream's.
+  Stream stream = nullptr;  ///< Work on device memory, and on pinned input, follows this stream's.
 };
 
 /// Indices [begin, end) of one axis.

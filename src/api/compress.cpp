@@ -126,7 +126,8 @@ std::vector<Buffer> compress(std::span<const ArrayView> arrays, const Options& o
                              const Execution& execution) {
   if (arrays.empty()) return {};
   std::vector<cuda::Place> places;
-  for (const ArrayView& array : arrays) places.push_back(cuda::place_of(array.data));
+  for (const ArrayView& array : arrays)
+    places.push_back(Input({static_cast<const std::byte*>(array.data), 0}, execution.stream).place());
   return Backend::for_data(execution, {places.front()}, 0).run([&](const Backend& backend) {
     if (std::ranges::all_of(places, [&](cuda::Place place) { return backend.owns(place); })) {
       const auto executor = backend.executor();

@@ -79,17 +79,18 @@ void decompress(Frames frames, Arrays arrays, const Execution& execution) {
   if (frames.size() != arrays.size())
     throw Error(Status::invalid_argument, "there must be one array for each frame");
   if (frames.empty()) return;
-  Backend::for_data(execution, {cuda::place_of(frames.front().data())}, 0).run([&](const Backend& backend) {
-    const auto is_owned = [&](auto bytes) {
-      return bytes.empty() || backend.owns(cuda::place_of(bytes.data()));
-    };
-    if (std::ranges::all_of(frames, is_owned) && std::ranges::all_of(arrays, is_owned)) {
-      return decompress_in_place(frames, arrays, *backend.executor());
-    }
-    for (std::size_t i = 0; i < frames.size(); ++i) {
-      about_item(i, frames.size(), [&] { decompress(frames[i], arrays[i], execution); });
-    }
-  });
+  Backend::for_data(execution, {Input(frames.front(), execution.stream).place()}, 0)
+      .run([&](const Backend& backend) {
+        const auto is_owned = [&](auto bytes) {
+          return bytes.empty() || backend.owns(cuda::place_of(bytes.data()));
+        };
+        if (std::ranges::all_of(frames, is_owned) && std::ranges::all_of(arrays, is_owned)) {
+          return decompress_in_place(frames, arrays, *backend.executor());
+        }
+        for (std::size_t i = 0; i < frames.size(); ++i) {
+          about_item(i, frames.size(), [&] { decompress(frames[i], arrays[i], execution); });
+        }
+      });
 }
 
 }  // namespace bitfold

@@ -4,6 +4,11 @@
 
 namespace bitfold {
 
+Input::Input(std::span<const std::byte> memory, Stream stream)
+    : memory_(memory.data()), size_(memory.size()), place_(cuda::place_of(memory_)), stream_(stream) {
+  if (place_.kind == cuda::Place::Kind::pinned) cuda::wait_for(stream, place_.device);
+}
+
 std::size_t Input::read_some(std::uint64_t offset, std::span<std::byte> out) {
   if (size_) {
     out = out.first(std::min<std::uint64_t>(out.size(), *size_ - std::min(offset, *size_)));

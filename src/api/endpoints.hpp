@@ -9,8 +9,8 @@ namespace bitfold {
 class Input {
  public:
   explicit Input(Source& source) : source_(&source), size_(source.size()) {}
-  Input(std::span<const std::byte> memory, Stream stream)
-      : memory_(memory.data()), size_(memory.size()), place_(cuda::place_of(memory_)), stream_(stream) {}
+  /// Waits for the stream if the memory is pinned, since a copy into it may still be under way.
+  Input(std::span<const std::byte> memory, Stream stream);
 
   /// Nothing for a pipe.
   [[nodiscard]] std::optional<std::uint64_t> size() const { return size_; }

@@ -52,7 +52,17 @@ struct HostWarp {
     return result;
   }
 
-  BITFOLD_FN static std::uint32_t pick(const Words& v, unsigned lane) { return v[lane]; }
+  template <class T, class Op>
+  BITFOLD_FN static T fold(Lanes<T> v, Op op) {
+    for (unsigned half = kLanes / 2; half > 0; half /= 2) {
+      for (unsigned lane = 0; lane < half; ++lane) v[lane] = op(v[lane], v[lane + half]);
+    }
+    return v[0];
+  }
+  template <class T>
+  BITFOLD_FN static T pick(const Lanes<T>& v, unsigned lane) {
+    return v[lane];
+  }
   BITFOLD_FN static Words previous(const Words& v, std::uint32_t first) {
     Words result{first};
     for (unsigned lane = 1; lane < kLanes; ++lane) result[lane] = v[lane - 1];

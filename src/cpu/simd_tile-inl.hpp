@@ -140,6 +140,9 @@ class SimdTile : public TileState<Word, HostWarp> {
     });
   }
 
+  void arrange_by_rows() {}
+  Word& at(unsigned row, unsigned lane) { return words_[row * kLanes + lane]; }
+
   Word exchange_first(Word value) { return std::exchange(words_[0], value); }
 
   void difference_yz() {

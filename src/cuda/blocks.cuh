@@ -60,6 +60,7 @@ struct PageOf {
 
 /// The job that owns a number. A warp searches 32 ways at a time.
 BITFOLD_DEVICE std::uint32_t owner_of(Owners owners, std::uint32_t number) {
+  if (owners.numbers_each != 0) return number / owners.numbers_each;
   std::uint32_t found = 0;
   BITFOLD_NO_UNROLL
   for (unsigned level = divide_up(bit_length(owners.count - 1), kLanesLog2); level-- > 0;) {
@@ -106,7 +107,7 @@ BITFOLD_DEVICE std::uint64_t check_share(const std::uint32_t* words, unsigned co
   return share;
 }
 
-/// A preset codes a field about half as fast again as the interpreter, and takes 15 s to compile.
+/// The default pipelines for a bound. Each adds about 20 s to the build.
 template <Type ElementType, class Quantizer>
 using FieldPreset = Preset<ElementType, Quantizer, Lorenzo, Groups>;
 using Presets = std::tuple<FieldPreset<Type::f32, Quantize>, FieldPreset<Type::f64, Quantize>,

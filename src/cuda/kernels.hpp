@@ -10,6 +10,7 @@ namespace bitfold::cuda {
 struct Owners {
   const std::uint32_t* firsts = nullptr;  ///< Rising from 0.
   std::uint32_t count = 0;
+  std::uint32_t numbers_each = 0;  ///< Set where all but the last own as many, and the last no more.
 };
 
 struct DevicePass {

@@ -23,6 +23,14 @@ bool has_own_sectors(const SegmentJob& job) {
   return !job.tiling.transposed && (is_one_line || job.strides.y * type_bytes(job.type) % kSectorBytes == 0);
 }
 
+std::uint32_t pages_each(const Pass& pass) {
+  const std::uint32_t each = pass.segments.front().page_count;
+  const auto is_in_step = [&](const SegmentJob& job) {
+    return job.first_page % each == 0 && job.page_count <= each;
+  };
+  return std::ranges::all_of(pass.segments, is_in_step) ? each : 0;
+}
+
 }  // namespace
 
 DeviceRunner::DeviceRunner(const Work& work, int device, Tables& tables)
@@ -54,9 +62,9 @@ void DeviceRunner::load_pass(const Pass& pass, Tables& tables) {
   const std::uint32_t decoder_pages =
       is_long && std::ranges::all_of(pass.segments, has_own_sectors) ? kMostBlockPages : 1;
   passes_.push_back({tables.add(pass.segments), tables.add(first_pages),
-                     static_cast<std::uint32_t>(first_pages.size()), pass.page_count, encoder, decoder,
-                     lesser(encoder.resident_blocks(device_), pass.page_count), decoder_pages,
-                     reserve_space(sizeof(std::uint32_t)),
+                     static_cast<std::uint32_t>(first_pages.size()), pass.page_count, pages_each(pass),
+                     encoder, decoder, lesser(encoder.resident_blocks(device_), pass.page_count),
+                     decoder_pages, reserve_space(sizeof(std::uint32_t)),
                      reserve_space(sizeof(std::uint32_t) * pass.page_count),
                      reserve_space(sizeof(std::uint32_t) * divide_up(pass.page_count, kBundlePages)),
                      reserve_space(sizeof(std::uint64_t) * first_pages.size())});
@@ -76,7 +84,7 @@ void DeviceRunner::load_ranges(const Work& work, Tables& tables) {
 
 DevicePass DeviceRunner::on_device(const LoadedPass& pass) const {
   return {tables_.at<SegmentJob>(pass.segments_at),
-          {tables_.at<std::uint32_t>(pass.first_pages_at), pass.segment_count},
+          {tables_.at<std::uint32_t>(pass.first_pages_at), pass.segment_count, pass.pages_each},
           pass.page_count,
           tables_.at<ArrayJob>(arrays_at_),
           tables_.at<std::uint32_t>(header_words_at_)};

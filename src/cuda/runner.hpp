@@ -23,6 +23,7 @@ class DeviceRunner final : public Runner {
     std::size_t first_pages_at;
     std::uint32_t segment_count;
     std::uint32_t page_count;
+    std::uint32_t pages_each;
     Kernel<EncodeArguments> encoder;
     Kernel<DecodeArguments> decoder;
     unsigned encoder_blocks;

@@ -25,8 +25,8 @@ std::span<const StageInfo> all_stages() {
   static const std::vector<StageInfo> stages = [] {
     std::vector<StageInfo> list;
     BuiltinStages::for_each_stage([&]<class Stage>(Stage) {
-      list.push_back(
-          {Stage::kId, Stage::kName, Stage::kTakes, Stage::kGives, Stage::kBound, Stage::kParameters});
+      list.push_back({Stage::kId, Stage::kName, Stage::kTakes, Stage::kGives, Stage::kBound,
+                      Stage::kParameters, Stage::accepts});
     });
     return list;
   }();
@@ -43,6 +43,11 @@ unsigned setting_of(const Parameter& parameter, std::uint32_t settings) {
   return settings >> parameter.shift & setting_mask(parameter);
 }
 
+StageCode with_setting(StageCode code, const Parameter& parameter, unsigned index) {
+  return StageCode::of(code.id(), (code.settings() & ~(setting_mask(parameter) << parameter.shift)) |
+                                      index << parameter.shift);
+}
+
 std::optional<ProgramFault> find_fault(const Program& program, Type type, Bound::Kind bound) {
   Flow flow = is_float(type) ? Flow::floats : Flow::words;
   for (unsigned i = 0; i < program.size; ++i) {
@@ -55,6 +60,7 @@ std::optional<ProgramFault> find_fault(const Program& program, Type type, Bound:
       return fault(i == 0 ? "needs floats, and the array is " + std::string(type_name(type))
                           : "must come first");
     }
+    if (!stage.accepts(type)) return fault("does not take " + std::string(type_name(type)));
     if (stage.bound != Bound::Kind::lossless && stage.bound != bound) {
       return fault(stage.bound == Bound::Kind::absolute ? "needs an absolute or range bound"
                                                         : "needs a pointwise bound");

@@ -12,12 +12,15 @@ struct StageInfo {
   Flow gives;
   Bound::Kind bound;
   std::span<const Parameter> parameters;
+  bool (*accepts)(Type);
 };
 
 std::span<const StageInfo> all_stages();
 const StageInfo* find_stage(unsigned id);
 /// The index of the value that `settings` holds for `parameter`.
 unsigned setting_of(const Parameter& parameter, std::uint32_t settings);
+
+StageCode with_setting(StageCode code, const Parameter& parameter, unsigned index);
 
 struct ProgramFault {
   unsigned stage;  ///< Its place in the program.

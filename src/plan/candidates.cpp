@@ -64,31 +64,56 @@ std::vector<TileLayout> layouts_for(const Segment& segment) {
   return layouts;
 }
 
+Contender for_lines(std::string_view text) { return {*parse_pipeline(text).stages, false}; }
+Contender for_boxes(std::string_view text) { return {*parse_pipeline(text).stages, true}; }
+
 }  // namespace
 
-const std::vector<Program>& default_programs(Bound::Kind bound) {
-  const auto programs = [](std::string_view text) { return programs_of(*parse_pipeline(text).stages); };
-  static const std::vector<Program> lossless = programs("lorenzo | groups");
-  static const std::vector<Program> absolute = programs("quantize | lorenzo | groups");
-  static const std::vector<Program> pointwise = programs("log_quantize | lorenzo | groups");
-  return bound == Bound::Kind::absolute ? absolute : bound == Bound::Kind::pointwise ? pointwise : lossless;
+Roster default_roster(Type type, Bound::Kind bound) {
+  static const Roster absolute{for_boxes("quantize | lorenzo | groups(words=signed)")};
+  static const Roster pointwise{for_boxes("log_quantize | lorenzo | groups(words=signed)")};
+  static const Roster integers{for_lines("for | lanes"),
+                               for_lines("for | patches | lanes"),
+                               for_lines("groups"),
+                               for_lines("for | groups(words=unsigned)"),
+                               for_boxes("lorenzo | groups(words=signed)"),
+                               for_lines("delta | for | patches | lanes"),
+                               for_lines("factor | for | patches | lanes"),
+                               for_lines("factor | lorenzo(axes=all) | groups(words=signed)")};
+  static const Roster floats{for_lines("alp | for | patches | lanes"),
+                             for_lines("alp | groups(words=signed)"),
+                             for_lines("alp | for | groups(words=unsigned)"),
+                             for_lines("alp_rd | lanes"),
+                             for_lines("for | lanes"),
+                             for_boxes("lorenzo | groups(words=signed)"),
+                             for_boxes("alp | lorenzo(axes=all) | groups(words=signed)")};
+  if (bound != Bound::Kind::lossless) return bound == Bound::Kind::absolute ? absolute : pointwise;
+  return type == Type::f32 || type == Type::f64 ? floats : integers;
 }
 
-std::vector<Choice> candidates(const Segment& segment, const PipelineRequest& request,
-                               const std::vector<Program>& programs) {
-  std::vector<TileLayout> layouts;
-  if (request.layout) {
-    const TileLayout asked = request.layout->for_rank(segment.shape.size());
-    layouts = {Tiling::of(segment, asked) ? asked : TileLayout::flat(segment.shape.size())};
-  } else {
-    layouts = layouts_for(segment);
-  }
+Roster lossless_field_roster() {
+  static const Roster roster{for_boxes("lorenzo | groups(words=signed)")};
+  return roster;
+}
+
+TileLayout plain_layout(const Segment& segment, const PipelineRequest& request) {
+  const TileLayout flat = TileLayout::flat(segment.shape.size());
+  const TileLayout asked = request.layout ? request.layout->for_rank(segment.shape.size()) : flat;
+  return Tiling::of(segment, asked) ? asked : flat;
+}
+
+std::vector<Choice> candidates(const Segment& segment, const PipelineRequest& request, const Roster& roster) {
+  const std::vector<TileLayout> plain{plain_layout(segment, request)};
+  const std::vector<TileLayout> all = request.layout ? plain : layouts_for(segment);
   std::vector<Choice> choices;
-  for (const TileLayout& layout : layouts) {
-    for (const Program& program : programs) {
-      choices.push_back({layout, program});
-      // The default programs differ only in their axes, and a line has just one.
-      if (layout.shape.is_line() && !request.stages) break;
+  for (const Contender& contender : roster) {
+    const std::vector<Program> programs = programs_of(contender.stages);
+    for (const TileLayout& layout : contender.uses_neighbours ? all : plain) {
+      for (const Program& program : programs) {
+        choices.push_back({layout, program});
+        // The default pipelines for boxes leave only their axes open, and a line has just one.
+        if (layout.shape.is_line() && contender.uses_neighbours && !request.stages) break;
+      }
     }
   }
   return choices;

@@ -5,10 +5,22 @@
 
 namespace bitfold {
 
-const std::vector<Program>& default_programs(Bound::Kind bound);
+struct Contender {
+  std::vector<StageRequest> stages;
+  bool uses_neighbours = true;  ///< If not, only a line is tried.
+};
 
-/// At least one, all legal for the segment. Earlier ones win ties, so the most general come first.
-std::vector<Choice> candidates(const Segment& segment, const PipelineRequest& request,
-                               const std::vector<Program>& programs);
+/// Earlier pipelines win ties, so the quickest come first.
+using Roster = std::vector<Contender>;
+
+Roster default_roster(Type type, Bound::Kind bound);
+/// What a field falls back on where its bound gains nothing.
+Roster lossless_field_roster();
+
+/// The layout that the text asks for, or a line where it names none or one that does not fit the segment.
+TileLayout plain_layout(const Segment& segment, const PipelineRequest& request);
+
+/// At least one, all legal for the segment. Earlier ones win ties, so the most general layouts come first.
+std::vector<Choice> candidates(const Segment& segment, const PipelineRequest& request, const Roster& roster);
 
 }  // namespace bitfold

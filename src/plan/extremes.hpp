@@ -70,24 +70,29 @@ BITFOLD_FN Extremes extremes_of(unsigned count, WordAt word_at, std::uint64_t ig
   return {low(least), low(next_least), high(greatest), high(next_greatest)};
 }
 
+BITFOLD_FN double value_of(std::int64_t key, Type type) {
+  double magnitude = 0;
+  with_any_float(type, [&](auto layout) {
+    using Float = decltype(layout);
+    magnitude = Float::to_real(static_cast<typename Float::Word>(key < 0 ? -key : key));
+  });
+  return key < 0 ? -magnitude : magnitude;
+}
+
+/// Leaves out an extreme that is over a million times any other value, or both if they are huge as well.
 BITFOLD_FN ValueRange range_of(const Extremes& extremes, Type type) {
-  constexpr double kMaskFactor = 1e6;
   if (extremes.least == Extremes::kNoLeast) return {};
-  const auto value = [type](std::int64_t key) {
-    double magnitude = 0;
-    with_any_float(type, [&](auto layout) {
-      using Float = decltype(layout);
-      magnitude = Float::to_real(static_cast<typename Float::Word>(key < 0 ? -key : key));
-    });
-    return key < 0 ? -magnitude : magnitude;
-  };
-  const ValueRange all{value(extremes.least), value(extremes.greatest)};
+  const ValueRange all{value_of(extremes.least, type), value_of(extremes.greatest, type)};
   if (extremes.least == extremes.greatest) return all;
-  const bool top_is_largest = std::abs(all.max) >= std::abs(all.min);
-  const ValueRange rest = top_is_largest ? ValueRange{all.min, value(extremes.next_greatest)}
-                                         : ValueRange{value(extremes.next_least), all.max};
-  const double largest = std::abs(top_is_largest ? all.max : all.min);
-  return largest > kMaskFactor * greater(std::abs(rest.min), std::abs(rest.max)) ? rest : all;
+  const ValueRange inner{value_of(extremes.next_least, type), value_of(extremes.next_greatest, type)};
+  const auto dwarfs = [](double value, ValueRange rest) {
+    constexpr double kMaskFactor = 1e6;
+    return std::abs(value) > kMaskFactor * greater(std::abs(rest.min), std::abs(rest.max));
+  };
+  const double lesser_end = lesser(std::abs(all.min), std::abs(all.max));
+  if (inner.min <= inner.max && lesser_end >= kLeastMask && dwarfs(lesser_end, inner)) return inner;
+  if (dwarfs(all.max, {all.min, inner.max})) return {all.min, inner.max};
+  return dwarfs(all.min, {inner.min, all.max}) ? ValueRange{inner.min, all.max} : all;
 }
 
 /// `fraction * (max - min)`, rounded down at each step. Fused multiply-add is exact by IEEE 754, so it gives
@@ -107,8 +112,20 @@ BITFOLD_FN double absolute_bound(double fraction, ValueRange range) {
 /// Sets the bound and the quantiser's constants of one run.
 BITFOLD_FN void resolve_range_bound(Precision& precision, double fraction, const Extremes& extremes,
                                     Type type) {
-  precision.bound = absolute_bound(fraction, range_of(extremes, type));
-  with_any_float(type, [&](auto layout) { Quantize::prepare<decltype(layout)>(precision); });
+  const ValueRange range = range_of(extremes, type);
+  precision.bound = absolute_bound(fraction, range);
+  with_any_float(type, [&](auto layout) {
+    using Float = decltype(layout);
+    // What the range took for a mask is kept as a declared fill value would be.
+    if (precision.fill == 0 && extremes.least != Extremes::kNoLeast) {
+      const std::int64_t mask = value_of(extremes.greatest, type) > range.max ? extremes.greatest
+                                : value_of(extremes.least, type) < range.min  ? extremes.least
+                                                                              : 0;
+      precision.fill =
+          mask < 0 ? static_cast<std::uint64_t>(-mask) | Float::kSign : static_cast<std::uint64_t>(mask);
+    }
+    Quantize::prepare<Float>(precision);
+  });
 }
 
 }  // namespace bitfold

@@ -268,7 +268,7 @@ std::vector<Program> programs_of(const std::vector<StageRequest>& stages) {
         for (std::size_t i = 0; i < known; ++i) {
           Program variant = programs[i];
           StageCode& last = variant.stages[variant.size - 1];
-          last = StageCode::of(last.id(), last.settings() | value << parameter->shift);
+          last = with_setting(last, *parameter, value);
           programs.push_back(variant);
         }
       }

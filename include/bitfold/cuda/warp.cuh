@@ -19,6 +19,7 @@ struct Warp {
   struct Lanes {
     T mine;
     BITFOLD_DEVICE T operator[](unsigned /*lane*/) const { return mine; }
+    BITFOLD_DEVICE T& operator[](unsigned /*lane*/) { return mine; }
   };
   using Words = Lanes<std::uint32_t>;
 
@@ -68,7 +69,17 @@ struct Warp {
     return __shfl_up_sync(kAll, mine, distance);
   }
 
-  BITFOLD_DEVICE static std::uint32_t pick(Words v, unsigned source) { return from_lane(v.mine, source); }
+  template <class T>
+  BITFOLD_DEVICE static T pick(Lanes<T> v, unsigned source) {
+    return from_lane(v.mine, source);
+  }
+  template <class T, class Op>
+  BITFOLD_DEVICE static T fold(Lanes<T> v, Op op) {
+    BITFOLD_UNROLL
+    for (unsigned distance = 1; distance < 32; distance *= 2)
+      v.mine = op(v.mine, from_lane(v.mine, lane() ^ distance));
+    return v.mine;
+  }
   BITFOLD_DEVICE static Words previous(Words v, std::uint32_t first) {
     const std::uint32_t below = from_below(v.mine, 1);
     return {lane() == 0 ? first : below};

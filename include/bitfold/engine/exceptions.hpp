@@ -5,6 +5,10 @@
 
 namespace bitfold {
 
+/// Masks such as 1e20 might stay within the bound once rounded, but readers would not know them then. So a
+/// tile's values from here up are stored exactly if they are few. Data that is huge all over has many.
+inline constexpr float kLeastMask = 0x1p60F;
+
 template <class Tile>
 struct Exceptions {
   using Word = typename Tile::Word;
@@ -28,9 +32,7 @@ struct Exceptions {
       const Mask listed = Set::without(Set::both(stored, inside), wild);
       has_list = Set::any(listed);
       if (has_list) {
-        const Mask count = Set::counts(listed);
-        tile.list(listed, Warp::exclusive_sum(count), Warp::sum(count));
-        Set::push(tile, listed);
+        push_list(tile, listed);
         wild = Set::both(stored, tile.where(is_wild));
         tile.map_where(Set::without(stored, wild), code);
       }
@@ -38,14 +40,40 @@ struct Exceptions {
       tile.map(code);
     }
     tile.record.push_field(unsigned{has_list} << kLayerBits | layer_count, kLayerBits + 1);
-    if (Set::any(wild)) {
-      const Mask tame = Set::without(inside, wild);
-      tile.fill(wild, Set::any(tame) ? tile.first_of(tame) : 0);
-    }
+    blend_in(tile, wild, inside);
     return stored;
   }
 
+  /// Ends a `map_unless` whose `missed` words have no code at all.
+  BITFOLD_FN static void encode_wild(Tile& tile, const Mask& missed) {
+    if (!Set::any(missed)) return push_none(tile);
+    const Mask inside = tile.inside();
+    unsigned layer_count = 0;
+    const Mask layers = push_layers(tile, missed, inside, [](Word) { return true; }, layer_count);
+    push_only(tile, Set::without(Set::both(missed, inside), layers), layer_count);
+    blend_in(tile, missed, inside);
+  }
+
+  /// Stores these words, besides any layers that were pushed just before, and changes none.
+  BITFOLD_FN static void push_only(Tile& tile, const Mask& listed, unsigned layer_count = 0) {
+    const bool has_list = Set::any(listed);
+    if (has_list) push_list(tile, listed);
+    tile.record.push_field(unsigned{has_list} << kLayerBits | layer_count, kLayerBits + 1);
+  }
+
   BITFOLD_FN static void push_none(Tile& tile) { tile.record.push_field(0, kLayerBits + 1); }
+
+  /// Whether at most as many distinct words satisfy `predicate` as there can be layers.
+  template <class Predicate>
+  BITFOLD_FN static bool are_few(Tile& tile, Predicate predicate) {
+    Mask left = tile.where(predicate);
+    BITFOLD_NO_UNROLL
+    for (unsigned count = 0; count < low_ones(kLayerBits) && Set::any(left); ++count) {
+      left =
+          Set::without(left, tile.where([value = tile.first_of(left)](Word word) { return word == value; }));
+    }
+    return !Set::any(left);
+  }
 
   /// Puts the stored values back over whatever their codes decoded to.
   BITFOLD_FN static void restore(Tile& tile) {
@@ -70,6 +98,18 @@ struct Exceptions {
   static constexpr unsigned kLeastRepeats = 4;
   static constexpr unsigned kMostTries = 5;
 
+  BITFOLD_FN static void push_list(Tile& tile, const Mask& listed) {
+    const Mask count = Set::counts(listed);
+    tile.list(listed, Warp::exclusive_sum(count), Warp::sum(count));
+    Set::push(tile, listed);
+  }
+
+  BITFOLD_FN static void blend_in(Tile& tile, const Mask& wild, const Mask& inside) {
+    if (!Set::any(wild)) return;
+    const Mask tame = Set::without(inside, wild);
+    tile.fill(wild, Set::any(tame) ? tile.first_of(tame) : 0);
+  }
+
   /// Up to three wild values that repeat (a land mask, NaN, zeros) become a layer each: the value once, and
   /// its places. Returns the places of all layers, with any padding that holds their values.
   template <class Wild>
@@ -85,7 +125,7 @@ struct Exceptions {
         untried = Set::both(untried, tile.where(is_wild));
         continue;
       }
-      const Mask layer = tile.where([value](Word word) { return word == value; });
+      const Mask layer = Set::both(suspects, tile.where([value](Word word) { return word == value; }));
       untried = Set::without(untried, layer);
       const Mask places = Set::both(layer, inside);
       if (Set::any(untried) && Warp::sum(Set::counts(places)) < kLeastRepeats) continue;

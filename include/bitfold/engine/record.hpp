@@ -59,6 +59,19 @@ class Record {
     fields_ = fields_ << bits | value;
   }
 
+  /// A word that is often small as a signed number, and then takes a field only.
+  template <class Word>
+  BITFOLD_FN void push_number(Word number) {
+    const Word biased = number + kShortNumberBias;
+    const bool is_short = biased >> kShortNumberBits == 0;
+    if (is_short) {
+      push_field(static_cast<std::uint32_t>(biased), kShortNumberBits);
+    } else {
+      push_word(number);
+    }
+    push_field(is_short, 1);
+  }
+
   /// Opens the first `size` words of `buffer` for reading.
   BITFOLD_FN void open_to_read(std::uint32_t* buffer, unsigned size) {
     buffer_ = buffer;
@@ -89,6 +102,11 @@ class Record {
     fields_ >>= bits;
     if (fields_ == kMoreFieldsBelow) fields_ = pop_word<std::uint32_t>();
     return value;
+  }
+
+  template <class Word>
+  BITFOLD_FN Word pop_number() {
+    return pop_field(1) != 0 ? Word{pop_field(kShortNumberBits)} - kShortNumberBias : pop_word<Word>();
   }
 
   /// Marks the record as damaged unless `condition` holds, and returns `condition`.
@@ -130,6 +148,10 @@ class Record {
   static constexpr std::uint32_t kMoreFieldsBelow = 1;
   static constexpr std::uint32_t kNoMoreFields = 2;
 
+  /// With this, all the fields of `quantize | lorenzo | groups` share one word.
+  static constexpr unsigned kShortNumberBits = 15;
+  static constexpr std::uint32_t kShortNumberBias = 1U << (kShortNumberBits - 1);
+
   std::uint32_t* buffer_ = nullptr;
   unsigned top_ = 0;
   unsigned limit_ = 0;
@@ -137,6 +159,6 @@ class Record {
   bool failed_ = false;
 };
 
-inline constexpr unsigned kRecordSlackWords = 8;
+inline constexpr unsigned kRecordSlackWords = 32;
 
 }  // namespace bitfold

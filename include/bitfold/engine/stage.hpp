@@ -1,11 +1,10 @@
 // What a stage is. A stage is a type with these members, and one entry in stages/registry.hpp:
 //
 //   kId, kName                    Its number in frames, and its name in pipeline text.
-//   kTakes, kGives                The `Flow` that it needs and the one that it leaves.
 //   encode(tile, settings)        Transforms the tile, and pushes onto its record what undoes that.
 //   decode(tile, settings)        The reverse. It must be safe on any record.
 //
-// and, in place of those in `StageDefaults`, any parameters and the kind of bound that it applies.
+// and, in place of those in `StageDefaults`, its flows, types, parameters and kind of bound.
 #pragma once
 
 #include <array>
@@ -28,9 +27,20 @@ struct Parameter {
   std::string_view name;
   unsigned shift = 0;
   std::span<const std::string_view> values;
+  unsigned wide_guess = 0;  ///< The index that the chooser starts from for types of 8 bytes; 0 for others.
 };
 
+inline constexpr std::array<std::string_view, 18> kNumerals{
+    "0", "1", "2", "3", "4", "5", "6", "7", "8", "9", "10", "11", "12", "13", "14", "15", "16", "17"};
+constexpr std::span<const std::string_view> numerals(std::size_t count) {
+  return std::span(kNumerals).first(count);
+}
+
 struct StageDefaults {
+  static constexpr Flow kTakes = Flow::words;
+  static constexpr Flow kGives = Flow::words;
+  /// Whether it codes arrays of this type, if their flow is right.
+  static constexpr bool accepts(Type /*type*/) { return true; }
   static constexpr std::array<Parameter, 0> kParameters{};
   /// A stage that applies a bound also has `prepare` and `is_legal_step`; see stages/quantize.hpp.
   static constexpr Bound::Kind kBound = Bound::Kind::lossless;

@@ -12,6 +12,7 @@
 #pragma once
 
 #include "bitfold/engine/stage.hpp"
+#include "bitfold/engine/words.hpp"
 
 namespace bitfold {
 
@@ -64,13 +65,17 @@ struct GroupLayout {
 struct Groups : StageDefaults {
   static constexpr unsigned kId = 4;
   static constexpr std::string_view kName = "groups";
-  static constexpr Flow kTakes = Flow::words;
   static constexpr Flow kGives = Flow::nothing;
+
+  /// Unsigned words of n bits are packed as the signed ones of n bits that they are the zigzag of.
+  static constexpr std::array<std::string_view, 2> kSigns{"signed", "unsigned"};
+  static constexpr std::array<Parameter, 1> kParameters{{{"words", 0, kSigns}}};
 
   /// The codes are stored as their least plus a few bits each, and lanes of zeros are left out if that pays.
   template <class Tile>
-  BITFOLD_FN static void encode(Tile& tile, std::uint32_t /*settings*/) {
+  BITFOLD_FN static void encode(Tile& tile, std::uint32_t is_unsigned) {
     using Warp = typename Tile::Warp;
+    if (BITFOLD_RARELY(is_unsigned)) tile.map([](auto word) { return unzigzag(word); });
     const GroupLayout<Warp> layout(tile.group_codes());
     if (std::uint32_t* out = tile.record.push(layout.word_count())) tile.pack_groups(layout, out);
 
@@ -96,7 +101,7 @@ struct Groups : StageDefaults {
   }
 
   template <class Tile>
-  BITFOLD_FN static void decode(Tile& tile, std::uint32_t /*settings*/) {
+  BITFOLD_FN static void decode(Tile& tile, std::uint32_t is_unsigned) {
     using Warp = typename Tile::Warp;
     constexpr unsigned kLargestCode = kBitsOf<typename Tile::Word> + 1;
     const std::uint32_t summary = tile.record.pop_field(kSummaryBits);
@@ -119,6 +124,7 @@ struct Groups : StageDefaults {
         }) == 0);
     const GroupLayout<Warp> layout(Warp::lanes([&](unsigned lane) { return is_legal ? codes[lane] : 0; }));
     tile.unpack_groups(layout, tile.record.pop(layout.word_count()));
+    if (BITFOLD_RARELY(is_unsigned)) tile.map([](auto word) { return zigzag(word); });
   }
 
  private:

@@ -13,7 +13,6 @@ struct LogQuantize : StageDefaults {
   static constexpr unsigned kId = 2;
   static constexpr std::string_view kName = "log_quantize";
   static constexpr Flow kTakes = Flow::floats;
-  static constexpr Flow kGives = Flow::words;
   static constexpr Bound::Kind kBound = Bound::Kind::pointwise;
 
   /// A normal float is at least 2^mantissa of its own ulps, so it may move by `limit` of them. Crossing
@@ -42,9 +41,12 @@ struct LogQuantize : StageDefaults {
       tile.map(code);
       Exceptions<Tile>::push_none(tile);
     } else {
-      const Word mask = undeclared_mask(tile, grid);
-      const auto is_wild = [grid, fill, mask](Word word) {
-        return either(!grid.is_in_range(word), either(word == fill, word == mask));
+      const Word end = Exceptions<Tile>::are_few(
+                           tile, [grid](Word word) { return grid.is_between(word, grid.huge, grid.end); })
+                           ? grid.huge
+                           : grid.end;
+      const auto is_wild = [grid, fill, end](Word word) {
+        return either(!grid.is_between(word, grid.smallest, end), word == fill);
       };
       const auto suspects =
           tile.where([grid, fill](Word word) { return either(!grid.is_ordinary(word), fill != 0); });
@@ -71,21 +73,10 @@ struct LogQuantize : StageDefaults {
   }
 
  private:
-  /// Masks such as 1e20 would be within the bound once rounded, but readers would not know them. A tile's
-  /// only huge value is taken for one; data that is huge all over has many. 0 if there is none.
-  template <class Tile, class Grid>
-  BITFOLD_FN static typename Tile::Word undeclared_mask(Tile& tile, const Grid& grid) {
-    using Word = typename Tile::Word;
-    const auto huge = tile.where([grid](Word word) { return grid.is_huge(word); });
-    if (!Masks<Tile>::any(huge)) return 0;
-    const Word first = tile.first_of(huge);
-    const auto same = tile.where([first](Word word) { return word == first; });
-    return Masks<Tile>::any(Masks<Tile>::without(huge, same)) ? 0 : first;
-  }
-
   template <class Word>
   struct Grid {
     Word step, inverse, reach;
+    /// Zeros, subnormals, and from `end` on whatever might round up to infinity, have no code.
     Word sign = 0, smallest = 0, huge = 0, end = 0;
 
     BITFOLD_FN Grid(Type type, const Precision& precision)
@@ -97,14 +88,11 @@ struct LogQuantize : StageDefaults {
         sign = Float::kSign;
         smallest = Float::kSmallestNormal;
         end = Float::kInfinity - reach;
-        huge = lesser(Float::to_word(0x1p60F), end);
+        huge = lesser(Float::to_word(kLeastMask), end);
       });
     }
 
-    /// Zeros, subnormals, and whatever might round up to infinity have no code.
-    [[nodiscard]] BITFOLD_FN bool is_in_range(Word word) const { return is_between(word, smallest, end); }
     [[nodiscard]] BITFOLD_FN bool is_ordinary(Word word) const { return is_between(word, smallest, huge); }
-    [[nodiscard]] BITFOLD_FN bool is_huge(Word word) const { return is_between(word, huge, end); }
     [[nodiscard]] BITFOLD_FN bool is_between(Word word, Word low, Word high) const {
       return (word & (sign - 1)) - low < high - low;
     }

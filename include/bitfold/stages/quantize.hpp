@@ -10,7 +10,6 @@ struct Quantize : StageDefaults {
   static constexpr unsigned kId = 1;
   static constexpr std::string_view kName = "quantize";
   static constexpr Flow kTakes = Flow::floats;
-  static constexpr Flow kGives = Flow::words;
   static constexpr Bound::Kind kBound = Bound::Kind::absolute;
 
   /// The step follows from the bound and the type alone, so that coding decoded data changes nothing.
@@ -62,12 +61,13 @@ struct Quantize : StageDefaults {
       // to.
       const Word fill = tile.precision->fill != 0 ? static_cast<Word>(tile.precision->fill)
                                                   : Word{decltype(layout)::kInfinity};
+      const auto reach = reach_in(tile, grid);
       Exceptions<Tile>::encode(
           tile, tile.where([grid](Word word) { return !grid.is_sure(word); }), code,
           [grid, fill](Word word) {
             return either(!grid.is_near(word), grid.value(grid.code(word)) == fill);
           },
-          [grid, fill](Word word) { return either(!grid.is_in_range(word), word == fill); });
+          [grid, fill, reach](Word word) { return either(!(grid.magnitude(word) < reach), word == fill); });
     });
   }
 
@@ -85,6 +85,9 @@ struct Quantize : StageDefaults {
   template <class Real>
   using RealBits = std::conditional_t<sizeof(Real) == 8, std::uint64_t, std::uint32_t>;
 
+  /// A longer step shows that the data itself is as large as masks are.
+  static constexpr float kLargestMaskedStep = 0x1p50F;
+
   /// Below this magnitude no value can miss the bound, overflow or meet the fill value, so none needs to be
   /// checked. Coding and decoding round three times, which moves a value by at most 3 * 2^-24 of itself in
   /// f32; the margin is 1/126 of a step, which that reaches at 44,384 steps. f64 has 29 more bits.
@@ -92,7 +95,20 @@ struct Quantize : StageDefaults {
   BITFOLD_FN static Real sure_magnitude(Real step, typename Float::Word fill) {
     constexpr Real kSureSteps = Float::kBits == 16 ? 0x1p21 : Float::kBits == 32 ? 44000 : 44000 * 0x1p29;
     const Real nearest_hazard = Float::to_real(fill != 0 ? fill & (Float::kSign - 1) : Float::kInfinity - 1);
-    return lesser(rounded_product(step, kSureSteps), nearest_hazard - rounded_product(step, Real{2}));
+    const Real sure =
+        lesser(rounded_product(step, kSureSteps), nearest_hazard - rounded_product(step, Real{2}));
+    return step < kLargestMaskedStep ? lesser(sure, Real{kLeastMask}) : sure;
+  }
+
+  /// The magnitude from which the tile's values get no code.
+  template <class Tile, class Grid>
+  BITFOLD_FN static typename Grid::Real reach_in(Tile& tile, const Grid& grid) {
+    const auto reach = rounded_product(grid.step, Grid::kMostSteps);
+    if (BITFOLD_MOSTLY(reach <= kLeastMask || grid.step >= kLargestMaskedStep)) return reach;
+    const auto is_huge = [reach](auto word) {
+      return Grid::magnitude(word) >= kLeastMask && Grid::magnitude(word) < reach;
+    };
+    return Exceptions<Tile>::are_few(tile, is_huge) ? kLeastMask : reach;
   }
 
   template <class Float>
@@ -116,16 +132,12 @@ struct Quantize : StageDefaults {
     [[nodiscard]] BITFOLD_FN Word value(Word code) const {
       return Float::to_word(rounded_product(real_from(code), step));
     }
-    [[nodiscard]] BITFOLD_FN bool is_sure(Word word) const {
-      return std::abs(Float::to_real(word)) < sure_below;
-    }
+    [[nodiscard]] BITFOLD_FN bool is_sure(Word word) const { return magnitude(word) < sure_below; }
     /// Uses the decoder's own arithmetic. The comparison is strict because the difference is rounded.
     [[nodiscard]] BITFOLD_FN bool is_near(Word word) const {
       return std::abs(Float::to_real(value(code(word))) - Float::to_real(word)) < limit;
     }
-    [[nodiscard]] BITFOLD_FN bool is_in_range(Word word) const {
-      return std::abs(Float::to_real(word)) < rounded_product(step, kMostSteps);
-    }
+    [[nodiscard]] BITFOLD_FN static Real magnitude(Word word) { return std::abs(Float::to_real(word)); }
   };
 };
 

@@ -2,13 +2,22 @@
 // ends' executors, and the tests that all stages share.
 #pragma once
 
+#include "bitfold/stages/alp.hpp"
+#include "bitfold/stages/alp_rd.hpp"
+#include "bitfold/stages/common_factor.hpp"
+#include "bitfold/stages/delta.hpp"
+#include "bitfold/stages/frame_of_reference.hpp"
 #include "bitfold/stages/groups.hpp"
+#include "bitfold/stages/lanes.hpp"
 #include "bitfold/stages/log_quantize.hpp"
 #include "bitfold/stages/lorenzo.hpp"
+#include "bitfold/stages/patches.hpp"
 #include "bitfold/stages/quantize.hpp"
+#include "bitfold/stages/zigzag.hpp"
 
 namespace bitfold {
 
-using BuiltinStages = Interpreter<Quantize, LogQuantize, Lorenzo, Groups>;
+using BuiltinStages = Interpreter<Quantize, LogQuantize, Lorenzo, Groups, FastLanes, FrameOfReference, Zigzag,
+                                  Delta, CommonFactor, Patches, Alp, AlpRd>;
 
 }  // namespace bitfold

@@ -1,0 +1,65 @@
+// Work on all the words of a tile that several stages share.
+#pragma once
+
+#include "bitfold/engine/tile.hpp"
+
+namespace bitfold {
+
+/// For each lane, `op` over f(word) of its rows.
+template <class Tile, class F, class Op>
+BITFOLD_FN auto fold_rows(Tile& tile, F f, Op op) {
+  using Warp = typename Tile::Warp;
+  tile.arrange_by_rows();
+  typename Warp::template Lanes<decltype(f(tile.at(0, 0)))> folded;
+  Warp::each([&](unsigned lane) { folded[lane] = f(tile.at(0, lane)); });
+  BITFOLD_UNROLL
+  for (unsigned row = 1; row < kRows; ++row) {
+    Warp::each([&](unsigned lane) { folded[lane] = op(folded[lane], f(tile.at(row, lane))); });
+  }
+  return folded;
+}
+
+/// `op`, which must not care for order, over f(word) of the whole tile.
+template <class Tile, class F, class Op>
+BITFOLD_FN auto fold_words(Tile& tile, F f, Op op) {
+  return Tile::Warp::fold(fold_rows(tile, f, op), op);
+}
+
+struct BitOr {
+  template <class T>
+  BITFOLD_FN T operator()(T a, T b) const {
+    return a | b;
+  }
+};
+
+/// The word in one lane of row 0.
+template <class Tile>
+BITFOLD_FN typename Tile::Word leading_word(Tile& tile, unsigned index) {
+  using Warp = typename Tile::Warp;
+  tile.arrange_by_rows();
+  typename Warp::template Lanes<typename Tile::Word> row;
+  Warp::each([&](unsigned lane) { row[lane] = tile.at(0, lane); });
+  return Warp::pick(row, index);
+}
+
+/// Gives the places outside the array a word that will not widen the others.
+template <class Tile>
+BITFOLD_FN void pad_with(Tile& tile, typename Tile::Word word) {
+  if (BITFOLD_MOSTLY(tile.is_whole())) return;
+  const auto inside = tile.inside();
+  tile.map_where(Tile::Warp::lanes([&](unsigned lane) { return ~inside[lane]; }),
+                 [word](auto) { return word; });
+}
+
+/// 0, -1, 1, -2 and so on become 0, 1, 2, 3.
+template <class Word>
+BITFOLD_FN Word zigzag(Word word) {
+  return (word * 2) ^ (Word{0} - (word >> (kBitsOf<Word> - 1)));
+}
+
+template <class Word>
+BITFOLD_FN Word unzigzag(Word word) {
+  return (word >> 1) ^ (Word{0} - (word & 1));
+}
+
+}  // namespace bitfold
