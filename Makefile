@@ -5,7 +5,7 @@
 #   make test        needs no GPU, no CUDA toolkit and no corpus
 #   make test-gpu    the suite on a real GPU, then part of it under compute-sanitizer
 #   make test-full   the long cases too, then the suite under ASan with UBSan, and under TSan
-#   make bench       takes ONLY=REGEX, and real fields from $BITFOLD_SHARED
+#   make bench       takes ONLY=REGEX, and real fields and columns from $BITFOLD_SHARED
 #   make lint, make format, make install [PREFIX=/usr/local], make clean
 #
 # CUDA=ON or CUDA=OFF overrides the search for a toolkit, CUDAARCHS=90 limits a new build folder to one GPU
@@ -78,6 +78,7 @@ bench: build-packages $(VENV)/bench.installed
 	$(BUILD)/bench/bitfold_bench --only '$(value ONLY)' --json $(BUILD)/bench/results.json \
 	  --peer-inputs $(BUILD)/bench/inputs
 	$(VENV)/bin/python bench/cpu_peers.py $(BUILD)/bench/results.json $(BUILD)/bench/inputs
+	$(if $(BITFOLD_SHARED),$(VENV)/bin/python bench/column_peers.py $(BUILD)/bench/results.json)
 
 lint: configure-everything $(VENV)/lint.installed
 	$(SOURCE_FILES) | xargs -0 $(VENV)/bin/clang-format --dry-run --Werror

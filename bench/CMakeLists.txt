@@ -1,26 +1,30 @@
 add_executable(bitfold_bench
   codecs.cpp
+  columns.cpp
   fields.cpp
   host_machine.cpp
   main.cpp
   measure.cpp
   report.cpp
   sample.cpp
+  suites/column_sizes.cpp
   suites/cpu.cpp
-  suites/sizes.cpp)
+  suites/sizes.cpp
+  table.cpp)
 target_include_directories(bitfold_bench PRIVATE ${CMAKE_CURRENT_SOURCE_DIR})
 target_link_libraries(bitfold_bench PRIVATE
   bitfold::bitfold bitfold_io CLI11::CLI11 nlohmann_json::nlohmann_json Threads::Threads)
 
 if(BITFOLD_CUDA)
-  target_sources(bitfold_bench PRIVATE gpu/gpu_machine.cpp gpu/kernels.cu suites/gpu.cpp suites/gpu_fields.cpp)
+  target_sources(bitfold_bench PRIVATE
+    gpu/gpu_machine.cpp gpu/kernels.cu suites/gpu.cpp suites/gpu_columns.cpp suites/gpu_fields.cpp)
   target_compile_definitions(bitfold_bench PRIVATE BITFOLD_BENCH_CUDA)
   target_compile_options(bitfold_bench PRIVATE $<$<COMPILE_LANGUAGE:CUDA>:--expt-relaxed-constexpr>)
   target_link_libraries(bitfold_bench PRIVATE CUDA::cudart_static)
 
   find_package(nvcomp CONFIG QUIET)
-  if(nvcomp_FOUND)
-    target_sources(bitfold_bench PRIVATE gpu/bitcomp.cpp)
+  if(nvcomp_FOUND AND nvcomp_VERSION VERSION_GREATER_EQUAL 6)
+    target_sources(bitfold_bench PRIVATE gpu/bitcomp.cpp gpu/cascaded.cpp)
     target_compile_definitions(bitfold_bench PRIVATE BITFOLD_BENCH_NVCOMP="${nvcomp_VERSION}")
     target_link_libraries(bitfold_bench PRIVATE nvcomp::nvcomp)
     # So that the program also runs on another machine, with the library beside it.

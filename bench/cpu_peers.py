@@ -5,9 +5,9 @@ Both run through hdf5plugin, on one chunk of a file in memory.
 
 import argparse
 import json
-import statistics
 import time
 from collections.abc import Callable, Mapping
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -15,8 +15,7 @@ import h5py
 import hdf5plugin
 import numpy as np
 from numpy.typing import NDArray
-
-Figures = dict[str, float]
+from peer_report import Figures, measure, print_figures, print_row
 
 PEERS: dict[str, Callable[[float], Mapping[str, Any]]] = {
     "SZ3": lambda error: hdf5plugin.SZ3(absolute=error),
@@ -46,24 +45,6 @@ def round_trip(array: NDArray[Any], compression: Mapping[str, Any], error: float
     }
 
 
-def measure(array: NDArray[Any], peer: str, bitfold: Figures, repeats: int) -> Figures:
-    error = bitfold["error bound"]
-    rounds = [round_trip(array, PEERS[peer](error), error) for _ in range(repeats)]
-    figures = {name: statistics.median(one[name] for one in rounds) for name in rounds[0]}
-    figures["outside"] = max(one["outside"] for one in rounds)
-    for way in ("enc", "dec"):
-        figures[f"bitfold {way} x"] = bitfold[f"{way} GB/s"] / figures[f"{way} GB/s"]
-    return figures
-
-
-def print_row(name: str, codec: str, cells: list[str]) -> None:
-    print(f"{name:46}{codec:8}" + "".join(f"{cell:>15}" for cell in cells), flush=True)
-
-
-def print_figures(name: str, codec: str, figures: Figures) -> None:
-    print_row(name, codec, [f"{figures[heading]:.3g}" for heading in HEADINGS if heading in figures])
-
-
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("results", type=Path, help="what bitfold_bench wrote with --json")
@@ -83,12 +64,15 @@ def main() -> None:
     print(f"\nOne core, beside peers through hdf5plugin {hdf5plugin.version}")
     print_row("", "", HEADINGS)
     for name, case in cases.items():
-        print_figures(name, "bitfold", case["figures"])
+        print_figures(name, "bitfold", case["figures"], HEADINGS)
+        error = case["figures"]["error bound"]
         array = np.load(paths[name])
         for peer in PEERS:
-            figures = measure(array, peer, case["figures"], arguments.repeats)
+            figures = measure(
+                partial(round_trip, array, PEERS[peer](error), error), case["figures"], arguments.repeats
+            )
             case.setdefault("peers", {})[peer] = figures
-            print_figures("", peer, figures)
+            print_figures("", peer, figures, HEADINGS)
     arguments.results.write_text(json.dumps(results, indent=2) + "\n")
 
 

@@ -12,13 +12,13 @@
 namespace bitfold::bench {
 namespace {
 
-/// Calls `visit` with a value of `type` and an integer of the same size.
+/// Calls `visit` with a value of `type`, unsigned if it is not f32 or f64, and an integer of the same size.
 template <class Visit>
 auto with_type(Type type, Visit visit) {
   switch (type) {
     case Type::f32: return visit(float{}, std::uint32_t{});
     case Type::f64: return visit(double{}, std::uint64_t{});
-    default: throw std::invalid_argument("the CPU cases take f32 and f64");
+    default: return with_unsigned(type, visit);
   }
 }
 
@@ -68,7 +68,7 @@ std::uint64_t HostMachine::count_broken_promises(const ArrayView& original, cons
     std::uint64_t count = 0;
     for (std::size_t i = 0; i < before.size(); ++i) {
       if (std::bit_cast<Bits>(before[i]) == std::bit_cast<Bits>(after[i])) continue;
-      if (!may_change_to(before[i], after[i], promise)) ++count;
+      if (!may_change_to(double(before[i]), double(after[i]), promise)) ++count;
     }
     return count;
   });

@@ -19,13 +19,16 @@ void run_gpu_suite_if_possible([[maybe_unused]] const Settings& settings, Report
 #endif
 }
 
-/// The sizes in the corpus's table are those of its own fields, so it is not used with others.
-void use_corpus_by_default(Settings& settings) {
+/// The sizes in the corpus's tables are those of its own files, so they are not used with others.
+void use_corpus_by_default(const std::string& kind, std::filesystem::path& folder,
+                           std::filesystem::path& sizes) {
   const char* shared = std::getenv("BITFOLD_SHARED");
-  if (shared == nullptr || *shared == '\0' || !settings.fields.empty()) return;
-  settings.fields = std::filesystem::path(shared) / "corpus/fields";
-  const auto sizes = std::filesystem::path(shared) / "reference/field_sizes.csv";
-  if (std::filesystem::exists(sizes)) settings.reference_sizes = sizes;
+  if (shared == nullptr || *shared == '\0' || !folder.empty()) return;
+  const auto files = std::filesystem::path(shared) / "corpus" / (kind + "s");
+  const auto table = std::filesystem::path(shared) / "reference" / (kind + "_sizes.csv");
+  if (!std::filesystem::exists(files)) return;
+  folder = files;
+  if (std::filesystem::exists(table)) sizes = table;
 }
 
 int run(int argc, char** argv) {
@@ -45,20 +48,29 @@ int run(int argc, char** argv) {
   app.add_option("--reference-sizes", settings.reference_sizes, "Table of peers' sizes for those fields")
       ->check(CLI::ExistingFile)
       ->needs(fields);
+  auto* columns = app.add_option("--columns", settings.columns,
+                                 "Folder of .npy columns; by default $BITFOLD_SHARED/corpus/columns")
+                      ->check(CLI::ExistingDirectory);
+  app.add_option("--column-sizes", settings.column_sizes, "Table of Parquet's sizes for those columns")
+      ->check(CLI::ExistingFile)
+      ->needs(columns);
   app.add_option("--json", json, "Also write the results to this file");
   app.add_option("--peer-inputs", settings.peer_inputs,
                  "Folder in which to leave the inputs for cpu_peers.py");
   CLI11_PARSE(app, argc, argv);
-  use_corpus_by_default(settings);
+  use_corpus_by_default("field", settings.fields, settings.reference_sizes);
+  use_corpus_by_default("column", settings.columns, settings.column_sizes);
 
   Report report(only);
   report.note("bitfold", std::string(version()));
   report.note("fields", settings.fields.empty() ? "generated" : settings.fields.string());
+  report.note("columns", settings.columns.empty() ? "generated" : settings.columns.string());
   report.note("repeats", std::to_string(settings.repeats));
   report.note("cpu", HostMachine::name());
   run_gpu_suite_if_possible(settings, report);
   run_cpu_suite(settings, report);
   run_size_suite(settings, report);
+  run_column_size_suite(settings, report);
   report.print_summary();
   if (!json.empty()) report.write_json(json);
   return report.succeeded() ? EXIT_SUCCESS : EXIT_FAILURE;

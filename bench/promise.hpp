@@ -13,6 +13,17 @@
 
 namespace bitfold::bench {
 
+/// For the types that are only compared bit for bit: calls `visit` with two unsigned integers of their size.
+template <class Visit>
+auto with_unsigned(Type type, Visit visit) {
+  switch (type_bytes(type)) {
+    case 1: return visit(std::uint8_t{}, std::uint8_t{});
+    case 2: return visit(std::uint16_t{}, std::uint16_t{});
+    case 4: return visit(std::uint32_t{}, std::uint32_t{});
+    default: return visit(std::uint64_t{}, std::uint64_t{});
+  }
+}
+
 /// For a value whose bits changed. `promise` is lossless, absolute or pointwise.
 BENCH_HOST_DEVICE inline bool may_change_to(double original, double decoded, Bound promise) {
   if (promise.kind == Bound::Kind::lossless || !std::isfinite(original)) return false;

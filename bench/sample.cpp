@@ -38,4 +38,17 @@ Sample Sample::of(const Machine& machine, const std::filesystem::path& fields, c
   return sample;
 }
 
+Sample Sample::of(const Machine& machine, const Column& column, std::uint64_t array_bytes) {
+  Sample sample(machine, {column.type, {array_bytes / type_bytes(column.type)}});
+  sample.options.pipeline = column.pipeline;
+  const Bytes array = sample.original;
+  std::size_t done = std::min(column.bytes.size(), array.size());
+  machine.copy(array, std::span(column.bytes).first(done));
+  for (; done < array.size(); done *= 2)
+    machine.copy(array.subspan(done), array.first(std::min(done, array.size() - done)));
+  // This also waits for the copies, so that any stream may read them.
+  machine.poison(sample.decoded);
+  return sample;
+}
+
 }  // namespace bitfold::bench

@@ -1,6 +1,7 @@
 // The input of a case: first described, then laid out in a machine's memory.
 #pragma once
 
+#include "columns.hpp"
 #include "machine.hpp"
 
 namespace bitfold::bench {
@@ -28,6 +29,8 @@ class Sample {
   Sample(const Machine& machine, ArraySpec array_spec, bool unaligned = false);
 
   static Sample of(const Machine& machine, const std::filesystem::path& fields, const Input& input);
+  /// The column, repeated or cut to `array_bytes`. Lossless.
+  static Sample of(const Machine& machine, const Column& column, std::uint64_t array_bytes);
 
   [[nodiscard]] ArrayView view() const { return {original.data(), spec}; }
 

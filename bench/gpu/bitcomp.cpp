@@ -1,6 +1,8 @@
-#include "gpu/bitcomp.hpp"
-
 #include <nvcomp/native/bitcomp.h>
+
+#include <bit>
+
+#include "gpu/nvcomp.hpp"
 
 namespace bitfold::bench {
 namespace {
@@ -12,10 +14,17 @@ void check_bitcomp(bitcompResult_t status) {
 bool is_lossless(const Sample& sample) { return sample.options.bound.kind == Bound::Kind::lossless; }
 
 std::optional<bitcompDataType_t> data_type(const Sample& sample) {
-  switch (sample.spec.type) {
-    case Type::f16: return is_lossless(sample) ? BITCOMP_UNSIGNED_16BIT : BITCOMP_FP16_DATA;
-    case Type::f32: return is_lossless(sample) ? BITCOMP_UNSIGNED_32BIT : BITCOMP_FP32_DATA;
-    case Type::f64: return is_lossless(sample) ? BITCOMP_UNSIGNED_64BIT : BITCOMP_FP64_DATA;
+  constexpr std::array kSigned{BITCOMP_SIGNED_8BIT, BITCOMP_SIGNED_16BIT, BITCOMP_SIGNED_32BIT,
+                               BITCOMP_SIGNED_64BIT};
+  constexpr std::array kUnsigned{BITCOMP_UNSIGNED_8BIT, BITCOMP_UNSIGNED_16BIT, BITCOMP_UNSIGNED_32BIT,
+                                 BITCOMP_UNSIGNED_64BIT};
+  const Type type = sample.spec.type;
+  if (is_lossless(sample))
+    return (is_signed_integer(type) ? kSigned : kUnsigned).at(std::countr_zero(type_bytes(type)));
+  switch (type) {
+    case Type::f16: return BITCOMP_FP16_DATA;
+    case Type::f32: return BITCOMP_FP32_DATA;
+    case Type::f64: return BITCOMP_FP64_DATA;
     default: return {};
   }
 }

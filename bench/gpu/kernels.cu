@@ -11,7 +11,7 @@ constexpr unsigned kBlockCount = 4096;
 constexpr unsigned kBlockThreads = 256;
 constexpr unsigned kGridThreads = kBlockCount * kBlockThreads;
 
-/// Calls `visit` with a value of `type` and an integer of the same size.
+/// Calls `visit` with a value of `type`, unsigned if it is no float, and an integer of the same size.
 template <class Visit>
 void with_type(Type type, Visit visit) {
   switch (type) {
@@ -19,7 +19,7 @@ void with_type(Type type, Visit visit) {
     case Type::bf16: return visit(__nv_bfloat16{}, std::uint16_t{});
     case Type::f32: return visit(float{}, std::uint32_t{});
     case Type::f64: return visit(double{}, std::uint64_t{});
-    default: throw std::invalid_argument("the GPU cases take float types");
+    default: return with_unsigned(type, visit);
   }
 }
 

@@ -1,4 +1,4 @@
-// The benchmark's own kernels, for any float type. All pointers are memory that the GPU addresses.
+// The benchmark's own kernels. All pointers are memory that the GPU addresses.
 #pragma once
 
 #include "mirror.hpp"

@@ -58,6 +58,22 @@ void run_one_core(const Settings& settings, Report& report) {
   run("lossless", of_64_mib(kUsualField, Bound{}), {});
 }
 
+void run_columns(const Settings& settings, Report& report) {
+  const auto run = [&](const std::string& name, const std::function<Column()>& make_column) {
+    report.run("cpu/column/" + name, [&] {
+      const Sample sample = Sample::of(HostMachine(), make_column(), 64 * kMiB);
+      return beside_memcpy(settings, sample, with_plan, percent_at_least(25, 40));
+    });
+  };
+  for (const PackedColumn packed :
+       {PackedColumn{Type::u32, 8}, {Type::u8, 3}, {Type::u64, 16}, {Type::f32, 12}, {Type::f64, 16}}) {
+    run(packed.name(), [&] { return packed.generate(); });
+  }
+  for (const std::filesystem::path& path : column_files(settings.columns)) {
+    run(path.stem().string(), [&] { return read_column(path); });
+  }
+}
+
 /// The ideal is linear in the threads, up to the limit that as many threads' memcpy sets.
 void run_more_cores(const Settings& settings, Report& report) {
   std::optional<Sample> sample;
@@ -102,6 +118,7 @@ void run_small_arrays(const Settings& settings, Report& report) {
 
 void run_cpu_suite(const Settings& settings, Report& report) {
   run_one_core(settings, report);
+  run_columns(settings, report);
   run_more_cores(settings, report);
   run_small_arrays(settings, report);
   report.run("cpu/verifier", [&] { return verifier_figures(settings, HostMachine()); });

@@ -1,6 +1,6 @@
 // The GPU's ceilings, and the ways to call it other than one large array with a plan.
-#include "gpu/bitcomp.hpp"
 #include "gpu/gpu_machine.hpp"
+#include "gpu/nvcomp.hpp"
 #include "suites/suites.hpp"
 
 namespace bitfold::bench {
@@ -68,6 +68,7 @@ void run_gpu_suite(const Settings& settings, Report& report) {
   report.run("gpu/copy", [&] { return Figures{{"read+write GB/s", 2 * copy_rate()}}; });
 
   run_gpu_field_suite(settings, report, copy_rate);
+  run_gpu_column_suite(settings, report, copy_rate);
 
   const auto large_call = [&](MakeCodec make_codec) {
     const Measurement result = measure_input(settings, GpuMachine(Start::idle), {kUsualField}, make_codec);

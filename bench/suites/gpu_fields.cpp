@@ -1,8 +1,8 @@
 // 1 GiB on the device with the plan in hand, beside the copy limit and nvCOMP Bitcomp.
 #include <cmath>
 
-#include "gpu/bitcomp.hpp"
 #include "gpu/gpu_machine.hpp"
+#include "gpu/nvcomp.hpp"
 #include "suites/suites.hpp"
 
 namespace bitfold::bench {
@@ -81,13 +81,7 @@ void run_gpu_field_suite(const Settings& settings, Report& report, const std::fu
       const Measurement result = measure(gpu, sample, *with_plan(gpu, sample), settings.repeats);
       const double limit = result.limit(copy_rate());
       Figures figures = rate_figures(result, "limit", {limit, limit}, field_case.targets);
-      if (const auto bitcomp = with_bitcomp(gpu, sample)) {
-        const Measurement peer = measure_peer(gpu, sample, *bitcomp, settings.repeats);
-        figures.insert(figures.end(), {{"Bitcomp ratio", peer.ratio()},
-                                       {"B. enc", peer.encode_rate()},
-                                       {"B. dec", peer.decode_rate()},
-                                       {"B. outside", double(peer.broken_promises)}});
-      }
+      add_peer_figures(figures, "Bitcomp", settings, gpu, sample, with_bitcomp);
       return figures;
     });
   }

@@ -1,13 +1,11 @@
 // Compressed sizes of the fields as they are, never mirrored, beside peers' sizes from a table.
 #include <algorithm>
-#include <cmath>
-#include <fstream>
 #include <limits>
 #include <random>
-#include <sstream>
 
 #include "host_machine.hpp"
 #include "suites/suites.hpp"
+#include "table.hpp"
 
 namespace bitfold::bench {
 namespace {
@@ -23,24 +21,11 @@ struct Reference {
 };
 
 std::vector<Reference> read_references(const std::filesystem::path& path) {
-  constexpr std::string_view kHeadings =
-      "file,range_fraction,abs_bound,raw_bytes,cuszp_bytes,sz3_bytes,zfp_bytes";
-  const auto refuse = [&] {
-    return std::runtime_error(path.string() + " is no table of " + std::string(kHeadings));
-  };
-  std::ifstream file(path);
-  std::string line;
-  if (!std::getline(file, line) || !line.starts_with(kHeadings)) throw refuse();
-
   std::vector<Reference> references;
-  while (std::getline(file, line)) {
-    std::ranges::replace(line, ',', ' ');
-    std::istringstream cells(line);
-    Reference& row = references.emplace_back();
-    cells >> row.field >> row.fraction >> row.error >> row.raw_bytes >> row.cuszp_bytes >> row.sz3_bytes >>
-        row.zfp_bytes;
-    if (!cells) throw refuse();
-    row.field = std::filesystem::path(row.field).stem().string();
+  for (const TableRow& row :
+       read_table(path, "file,range_fraction,abs_bound,raw_bytes,cuszp_bytes,sz3_bytes,zfp_bytes")) {
+    references.push_back({std::filesystem::path(row[0]).stem().string(), row[1], std::stod(row[2]),
+                          std::stod(row[3]), std::stod(row[4]), std::stod(row[5]), std::stod(row[6])});
   }
   return references;
 }
@@ -63,24 +48,23 @@ double frame_bytes(const Settings& settings, const Reference& reference) {
 }
 
 /// bitfold's ratio, and that as a multiple of each peer's.
-Figures beside_peers(const Reference& reference, double bytes, double cuszp_target) {
+Figures beside_peers(const Reference& reference, double bytes) {
   return {{"ratio", reference.raw_bytes / bytes},
-          {"x cuSZp", reference.cuszp_bytes / bytes, at_least(cuszp_target)},
+          {"x cuSZp", reference.cuszp_bytes / bytes, at_least(1)},
           {"x SZ3", reference.sz3_bytes / bytes},
           {"x ZFP", reference.zfp_bytes / bytes}};
 }
 
 Figures summary(const Settings& settings, const std::vector<Reference>& references) {
-  Figures means = beside_peers({}, 1, 1.35);
-  for (Figure& mean : means) mean.value = 1;
+  std::vector<Figures> rows;
   double worst = std::numeric_limits<double>::infinity();
   for (const Reference& reference : references) {
     const double bytes = frame_bytes(settings, reference);
-    const Figures row = beside_peers(reference, bytes, 1);
-    for (std::size_t i = 0; i < row.size(); ++i)
-      means[i].value *= std::pow(row[i].value, 1 / double(references.size()));
+    rows.push_back(beside_peers(reference, bytes));
     worst = std::min(worst, reference.cuszp_bytes / bytes);
   }
+  Figures means = geometric_means(rows);
+  figure_named(means, "x cuSZp").target = at_least(1.35);
   means.push_back({"worst x cuSZp", worst, at_least(1)});
   return means;
 }
@@ -113,7 +97,7 @@ void run_size_suite(const Settings& settings, Report& report) {
     const std::vector<Reference> references = read_references(settings.reference_sizes);
     for (const Reference& reference : references) {
       report.run("size/" + reference.field + "/" + reference.fraction,
-                 [&] { return beside_peers(reference, frame_bytes(settings, reference), 1); });
+                 [&] { return beside_peers(reference, frame_bytes(settings, reference)); });
     }
     report.run("size/geometric-mean", [&] { return summary(settings, references); });
   }

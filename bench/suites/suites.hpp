@@ -1,6 +1,9 @@
 // The cases, one suite a file, and what they have in common.
 #pragma once
 
+#include <algorithm>
+#include <cmath>
+
 #include "measure.hpp"
 #include "report.hpp"
 
@@ -9,14 +12,18 @@ namespace bitfold::bench {
 struct Settings {
   std::filesystem::path fields;           ///< Empty for generated fields.
   std::filesystem::path reference_sizes;  ///< Empty if there are none.
+  std::filesystem::path columns;          ///< Empty if there are none.
+  std::filesystem::path column_sizes;     ///< Parquet's, for those columns. Empty if there are none.
   std::filesystem::path peer_inputs;      ///< Where to leave the inputs for cpu_peers.py, if anywhere.
   unsigned repeats = 11;
 };
 
 void run_gpu_suite(const Settings& settings, Report& report);
 void run_gpu_field_suite(const Settings& settings, Report& report, const std::function<double()>& copy_rate);
+void run_gpu_column_suite(const Settings& settings, Report& report, const std::function<double()>& copy_rate);
 void run_cpu_suite(const Settings& settings, Report& report);
 void run_size_suite(const Settings& settings, Report& report);
+void run_column_size_suite(const Settings& settings, Report& report);
 
 /// A figure for each direction.
 template <class Value>
@@ -43,6 +50,34 @@ inline Figures latency_figures(const Measurement& result, const Targets& targets
   return {{"ratio", result.ratio()},
           {"enc us", result.encode_seconds * 1e6, targets.encode},
           {"dec us", result.decode_seconds * 1e6, targets.decode}};
+}
+
+/// Adds nothing if `make_codec` gives no codec for the sample.
+inline void add_peer_figures(Figures& figures, const std::string& name, const Settings& settings,
+                             const Machine& machine, const Sample& sample, MakeCodec make_codec) {
+  const auto codec = make_codec(machine, sample);
+  if (!codec) return;
+  const Measurement peer = measure_peer(machine, sample, *codec, settings.repeats);
+  const std::string initial = name.substr(0, 1) + ". ";
+  figures.insert(figures.end(), {{name + " ratio", peer.ratio()},
+                                 {initial + "enc", peer.encode_rate()},
+                                 {initial + "dec", peer.decode_rate()},
+                                 {initial + "outside", double(peer.broken_promises)}});
+}
+
+/// Of rows with the same figures. The means have no targets.
+inline Figures geometric_means(const std::vector<Figures>& rows) {
+  Figures means;
+  for (const Figure& figure : rows.at(0)) means.push_back({figure.name, 1});
+  for (const Figures& row : rows) {
+    for (std::size_t i = 0; i < means.size(); ++i)
+      means[i].value *= std::pow(row[i].value, 1 / double(rows.size()));
+  }
+  return means;
+}
+
+inline Figure& figure_named(Figures& figures, const std::string& name) {
+  return figures.at(std::ranges::find(figures, name, &Figure::name) - figures.begin());
 }
 
 inline Measurement measure_input(const Settings& settings, const Machine& machine, const Input& input,

@@ -1,0 +1,66 @@
+#include "columns.hpp"
+
+#include <algorithm>
+#include <bit>
+#include <cstring>
+#include <random>
+
+#include "io/array_source.hpp"
+
+namespace bitfold::bench {
+namespace {
+
+constexpr std::size_t kGeneratedValues = 1 << 18;
+constexpr std::uint64_t kReference = 100;
+
+/// Floats are made as `alp(digits=2, e=2)` decodes them, so that none is an exception.
+std::uint64_t word_for(Type type, std::uint64_t code) {
+  switch (type) {
+    case Type::f32: return std::bit_cast<std::uint32_t>(static_cast<float>(code) * 0.01F);
+    case Type::f64: return std::bit_cast<std::uint64_t>(static_cast<double>(code) * 0.01);
+    default: return code;
+  }
+}
+
+}  // namespace
+
+std::vector<std::filesystem::path> column_files(const std::filesystem::path& folder) {
+  std::vector<std::filesystem::path> paths;
+  if (folder.empty()) return paths;
+  for (const auto& entry : std::filesystem::directory_iterator(folder)) {
+    if (entry.path().extension() == ".npy") paths.push_back(entry.path());
+  }
+  std::ranges::sort(paths);
+  return paths;
+}
+
+Column read_column(const std::filesystem::path& path) {
+  io::FileSource file(path.string());
+  io::ArraySource source(file);
+  // Times are coded as the integers that they are, and a column has no place for their unit.
+  const Type type = source.spec().type;
+  const bool is_time = type == Type::datetime64 || type == Type::timedelta64;
+  Column column{is_time ? Type::i64 : type, std::vector<std::byte>(source.spec().byte_count())};
+  if (column.bytes.empty()) throw std::runtime_error(path.string() + " holds no values");
+  source.read(0, column.bytes);
+  return column;
+}
+
+std::string PackedColumn::name() const {
+  return (is_float(type) ? "alp/" : "for/") + std::string(type_name(type)) + "/" + std::to_string(bits) +
+         "-bits";
+}
+
+Column PackedColumn::generate() const {
+  const std::size_t value_bytes = type_bytes(type);
+  Column column{type, std::vector<std::byte>(kGeneratedValues * value_bytes),
+                is_float(type) ? "alp(digits=2, e=2) | for | lanes" : "for | lanes"};
+  std::mt19937_64 random(bits);
+  for (std::size_t i = 0; i < kGeneratedValues; ++i) {
+    const std::uint64_t word = word_for(type, kReference + (random() >> (64 - bits)));
+    std::memcpy(&column.bytes[i * value_bytes], &word, value_bytes);
+  }
+  return column;
+}
+
+}  // namespace bitfold::bench

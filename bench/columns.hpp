@@ -1,0 +1,33 @@
+// The columns that the lossless inputs are made from: files of a corpus, or generated to suit a pipeline.
+#pragma once
+
+#include <filesystem>
+
+#include "bitfold/types.hpp"
+
+namespace bitfold::bench {
+
+struct Column {
+  Type type = Type::u8;
+  std::vector<std::byte> bytes;
+  std::string pipeline{};  ///< Empty to leave it to the chooser.
+};
+
+/// The folder's .npy files by name, or none for an empty path.
+std::vector<std::filesystem::path> column_files(const std::filesystem::path& folder);
+
+/// An array of any shape is taken as one line.
+Column read_column(const std::filesystem::path& path);
+
+/// Random codes of `bits` bits above a reference: integers as they are, and floats as hundredths.
+struct PackedColumn {
+  Type type = Type::u32;
+  unsigned bits = 0;
+
+  /// Such as "for/u32/3-bits".
+  [[nodiscard]] std::string name() const;
+  /// With the pipeline that packs it to those bits.
+  [[nodiscard]] Column generate() const;
+};
+
+}  // namespace bitfold::bench
