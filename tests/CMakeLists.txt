@@ -12,6 +12,7 @@ add_library(bitfold_test_objects OBJECT
   buffers_test.cpp
   c_api_cases.c
   c_api_test.cpp
+  columns_test.cpp
   damage_test.cpp
   determinism_test.cpp
   pipeline_test.cpp

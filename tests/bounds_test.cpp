@@ -261,6 +261,70 @@ TEST_P(MaskedValues, AreExactAndCheapAndLeaveTheRangeAlone) {
   }
 }
 
+/// Expects that the values of at least this magnitude, of which there are some, returned bit for bit.
+void expect_masks_exact(const Array& original, const Array& decoded, double least_mask) {
+  std::size_t count = 0;
+  for (std::size_t i = 0; i < original.size(); ++i) {
+    if (std::abs(original.value(i)) < least_mask) continue;
+    ASSERT_EQ(decoded.word(i), original.word(i)) << "value " << i << " of " << describe(original.spec);
+    ++count;
+  }
+  EXPECT_GT(count, 0U);
+}
+
+/// Both masks lie in every tile that has any.
+Array with_two_masks(const Array& field, double first, double second) {
+  Array array = with_mask(field, first);
+  for (std::size_t i = 0; i < array.size(); i += 3) {
+    if (array.word(i) != field.word(i)) array.set(i, second);
+  }
+  return array;
+}
+
+TEST_P(MaskedValues, AMaskIsExactWhereItCouldBeQuantized) {
+  // These bounds are loose enough for 1e20 to have a code.
+  const Array array = with_mask(smooth(Type::f64, {64, 96}, 1, 5e8, 1e9), 1e20);
+  for (const Bound bound : {Bound::range(1e-3), Bound::absolute(1e6), Bound::absolute(123456.7)}) {
+    for (const Options& options : {Options{bound}, quantized(bound)}) {
+      expect_masks_exact(array, expect_round_trip(array, options).decoded, 1e19);
+    }
+  }
+}
+
+TEST_P(MaskedValues, WhatTheRangeLeavesOutIsExact) {
+  for (const Type type : {Type::f32, Type::f64}) {
+    const Array field = smooth(type, {64, 96}, 1, 5, 15);
+    const Options options = quantized(Bound::range(1e-3));
+    const PlanRunner from_other_data(plan_for(device(), field, options));
+    for (const double mask : {1e10, -1e10}) {
+      const Array array = with_mask(field, mask);
+      expect_masks_exact(array, expect_round_trip(array, options).decoded, 1e9);
+      const Array decoded = decode(from_other_data.encode(array));
+      EXPECT_TRUE(keeps_bound(array, decoded, options));
+      expect_masks_exact(array, decoded, 1e9);
+    }
+  }
+}
+
+TEST_P(MaskedValues, TwoMasksInATileAreExactUnderAPointwiseBound) {
+  for (const Type type : {Type::f32, Type::f64}) {
+    for (const double second : {9.96921e36, -1e34}) {
+      const Array array = with_two_masks(smooth(type, {64, 96}, 1, 12, 280), 1e20, second);
+      expect_masks_exact(array, expect_round_trip(array, quantized(Bound::pointwise(1e-2))).decoded, 1e19);
+    }
+  }
+}
+
+TEST_P(MaskedValues, MasksOfBothSignsLeaveTheRangeAlone) {
+  for (const Type type : {Type::f32, Type::f64}) {
+    const Array array = with_two_masks(smooth(type, {64, 96}, 1, 12, 280), 1e20, -1e34);
+    const Coded coded = expect_round_trip(array, {Bound::range(1e-3)});
+    EXPECT_TRUE(keeps_bound(array, coded.decoded, {Bound::absolute(1e-3 * 2 * 12 * 1.01)}));
+    EXPECT_GT(inspect(coded.frame).bound.value, 0.01);
+    expect_masks_exact(array, coded.decoded, 1e19);
+  }
+}
+
 TEST_P(MaskedValues, NothingElseDecodesToAFillValue) {
   for (const Type type : kFloatTypes) {
     for (const Bound bound : {Bound::absolute(0.5), Bound::pointwise(0.1)}) {
@@ -291,7 +355,10 @@ TEST_P(MaskedValues, TheRangeFollowsItsRule) {
                                 {{-2, 1, 2e6}, {}, -2, 2e6},
                                 {{-2, 1, 2e6 + 1}, {}, -2, 1},
                                 {{1, 0x1p60, 0x1p61}, {}, 1, 0x1p61},
-                                {{-0x1p60, 1, 0x1p60}, {}, -0x1p60, 0x1p60},
+                                {{-0x1p60, 1, 0x1p60}, {}, 1, 1},
+                                {{-0x1p59, 1, 0x1p60}, {}, -0x1p59, 0x1p60},
+                                {{-0x1p60, 0x1p60}, {}, -0x1p60, 0x1p60},
+                                {{-1e34, -1, 2, 1e20}, {}, -1, 2},
                                 {{-9999, 1, 2}, -9999, 1, 2},
                                 {{-9999, 1, 2, 1e20}, -9999, 1, 2},
                                 {{0, -0.0, 4, 5}, 0, 4, 5},

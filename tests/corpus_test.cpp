@@ -1,5 +1,6 @@
-// Real fields, from the folder that BITFOLD_SHARED names: corpus/fields/*.npy, and the sizes that other
-// compressors reach in reference/field_sizes.csv.
+// Real data, from the folder that BITFOLD_SHARED names: corpus/fields and corpus/columns, and the sizes that
+// other compressors reach on them in reference/.
+#include <algorithm>
 #include <cmath>
 #include <cstdlib>
 #include <fstream>
@@ -23,41 +24,43 @@ INSTANTIATE_TEST_SUITE_P(, Corpus, ::testing::Values(Device::cpu, Device::cuda),
 
 std::string shared_path(const std::string& name) { return std::getenv("BITFOLD_SHARED") + ("/" + name); }
 
-Array load_field(const std::string& name) {
-  io::FileSource file(shared_path("corpus/fields/" + name));
+Array load(const std::string& name) {
+  io::FileSource file(shared_path("corpus/" + name));
   io::ArraySource source(file);
   Array array(source.spec());
   source.read(0, array.bytes);
   return array;
 }
 
-struct Reference {
-  std::string file;
-  double abs_bound;
-  double cuszp_bytes;
-};
+Array load_field(const std::string& name) { return load("fields/" + name); }
 
-/// Each unmasked field at 1e-2, 1e-3 and 1e-4 of its range.
-std::vector<Reference> references() {
-  std::ifstream table(shared_path("reference/field_sizes.csv"));
-  std::vector<Reference> rows;
+using Row = std::vector<std::string>;
+
+/// The cells under `headings`, which the table must start with.
+std::vector<Row> read_table(const std::string& name, const std::string& headings) {
+  std::ifstream table(shared_path("reference/" + name));
+  std::vector<Row> rows;
   std::string line;
   std::getline(table, line);
-  EXPECT_TRUE(contains(line, "file,range_fraction,abs_bound,raw_bytes,cuszp_bytes,"));
+  EXPECT_TRUE(line.starts_with(headings)) << line;
   while (std::getline(table, line)) {
-    std::istringstream fields(line);
-    std::array<std::string, 5> cells;
-    for (std::string& cell : cells) std::getline(fields, cell, ',');
-    rows.push_back({cells[0], std::stod(cells[2]), std::stod(cells[4])});
+    std::istringstream cells(line);
+    for (std::string& cell : rows.emplace_back(1 + std::ranges::count(headings, ',')))
+      std::getline(cells, cell, ',');
   }
   return rows;
 }
 
 TEST_P(Corpus, FieldsHoldTheirBoundsAndBeatCuszp) {
-  const std::vector<Reference> rows = references();
+  // Each unmasked field at 1e-2, 1e-3 and 1e-4 of its range.
+  const std::vector<Row> rows =
+      read_table("field_sizes.csv", "file,range_fraction,abs_bound,raw_bytes,cuszp_bytes");
   ASSERT_FALSE(rows.empty());
   double log_sum = 0;
-  for (const auto& [file, abs_bound, cuszp_bytes] : rows) {
+  for (const Row& row : rows) {
+    const std::string& file = row[0];
+    const double abs_bound = std::stod(row[2]);
+    const double cuszp_bytes = std::stod(row[4]);
     SCOPED_TRACE(file);
     const auto bytes =
         static_cast<double>(expect_round_trip(load_field(file), {Bound::absolute(abs_bound)}).frame.size());
@@ -65,6 +68,18 @@ TEST_P(Corpus, FieldsHoldTheirBoundsAndBeatCuszp) {
     log_sum += std::log(cuszp_bytes / bytes);
   }
   EXPECT_GE(std::exp(log_sum / static_cast<double>(rows.size())), 1.35);
+}
+
+TEST_P(Corpus, ColumnsReturnEveryBitAndBeatParquetWithSnappy) {
+  const std::vector<Row> rows = read_table("column_sizes.csv", "file,raw_bytes,parquet_snappy_bytes");
+  ASSERT_FALSE(rows.empty());
+  double log_sum = 0;
+  for (const Row& row : rows) {
+    SCOPED_TRACE(row[0]);
+    const auto bytes = static_cast<double>(expect_round_trip(load("columns/" + row[0])).frame.size());
+    log_sum += std::log(std::stod(row[2]) / bytes);
+  }
+  EXPECT_GT(std::exp(log_sum / static_cast<double>(rows.size())), 1);
 }
 
 Array with_mean_in_mask(Array array) {

@@ -88,6 +88,16 @@ def test_masks_are_exact_and_leave_the_range_alone(mask, options):
     assert_within(decoded, array, 1e-3 * np.ptp(array[~masked].astype(np.longdouble)))
 
 
+def test_masks_of_both_signs_leave_the_range_alone():
+    array = field((200, 300))
+    array[50:120, 100:] = 1e20
+    array[100:130, 90:200] = -1e34
+    masked = np.abs(array) > 100
+    decoded = round_trip(array, "--range-error", "1e-3")
+    assert_identical(decoded[masked], array[masked])
+    assert_within(decoded, array, 1e-3 * np.ptp(array[~masked].astype(np.longdouble)))
+
+
 @pytest.mark.parametrize("option", ["--abs-error", "--range-error", "--pointwise-error"])
 def test_bound_of_zero_is_lossless(option):
     array = random_bits(3000, "f4")
