@@ -23,7 +23,7 @@ template <class Word>
 class Lookahead {
  public:
   /// Comes before any `aim`.
-  BITFOLD_FN void follow(const Tiling& tiling, const std::byte* values, Type type) {
+  void follow(const Tiling& tiling, const std::byte* values, Type type) {
     tiling_ = &tiling;
     values_ = values;
     element_bytes_log2_ = element_bytes_log2(type);
@@ -32,14 +32,14 @@ class Lookahead {
   }
 
   /// Finishes with the last tile that it took, and takes one that comes soon after tile `number`.
-  BITFOLD_FN void aim(std::uint32_t number) {
+  [[gnu::noinline]] void aim(std::uint32_t number) {
     while (next_row_ < kRows) fetch_share();
     if (tiling_->transposed || number + kTilesAhead >= tiling_->tile_count) return;
     first_ = values_ + (std::size_t{tiling_->box(number + kTilesAhead).first_value} << element_bytes_log2_);
     next_row_ = 0;
   }
 
-  BITFOLD_FN void fetch_share() {
+  [[gnu::noinline]] void fetch_share() {
     if (next_row_ == kRows) return;
     const std::uint32_t* offsets = row_offsets_.data() + next_row_;
     for (unsigned i = 0; i < kShareRows; ++i) prefetch(first_, offsets[i], kLanes * sizeof(Word));

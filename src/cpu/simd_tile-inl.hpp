@@ -61,7 +61,6 @@ class SimdTile : public TileState<Word, HostWarp> {
   template <class F>
   HWY_NOINLINE void map(F f) {
     lookahead.fetch_share();
-#pragma GCC unroll 4
     for (Word& word : words_) word = f(word);
   }
 
@@ -69,7 +68,6 @@ class SimdTile : public TileState<Word, HostWarp> {
   [[nodiscard]] HWY_NOINLINE bool all(Predicate predicate) {
     lookahead.fetch_share();
     Word failures = 0;
-#pragma GCC unroll 4
     for (const Word word : words_) failures |= predicate(word) ? 0 : ~Word{0};
     return failures == 0;
   }
@@ -200,7 +198,6 @@ class SimdTile : public TileState<Word, HostWarp> {
   template <std::size_t Bytes>
   static HWY_INLINE void copy(void* to, const void* from) {
     const hn::CappedTag<std::uint8_t, Bytes> tag;
-#pragma GCC unroll 16
     for (std::size_t i = 0; i < Bytes; i += hn::MaxLanes(tag))
       hn::StoreU(hn::LoadU(tag, static_cast<const std::uint8_t*>(from) + i), tag,
                  static_cast<std::uint8_t*>(to) + i);
@@ -233,7 +230,9 @@ class SimdTile : public TileState<Word, HostWarp> {
   template <class Element, class Byte>
   HWY_INLINE void transfer(Byte* first, Xyz strides) {
     if (strides.x == 1 && extent.x >= kLanes) return transfer_in_runs<Element, kLanes>(first, strides);
-    if (strides.x == 1 && extent.x >= 8) return transfer_in_runs<Element, 8>(first, strides);
+    if constexpr (sizeof(Element) == sizeof(Word)) {
+      if (strides.x == 1 && extent.x >= 8) return transfer_in_runs<Element, 8>(first, strides);
+    }
     transfer_in_runs<Element, 1>(first, strides);
   }
 
@@ -250,8 +249,8 @@ class SimdTile : public TileState<Word, HostWarp> {
       Byte* plane = first + sizeof(Element) * z * strides.z;
       for (std::size_t y = 0; y < inside.y; ++y, line += sides.x) {
         Byte* at = plane + sizeof(Element) * y * strides.y;
-        for (std::size_t x = 0; x < last; x += Length) transfer_run<Element, Length>(line + x, at + step * x);
-        transfer_run<Element, Length>(line + last, at + step * last);
+        for (std::size_t x = 0; x < inside.x; x += Length)
+          transfer_run<Element, Length>(line + lesser(x, last), at + step * lesser(x, last));
       }
     }
   }

@@ -48,7 +48,7 @@ class SimdUnpacker {
     for (unsigned batch = 0; batch < kTileGroups; batch += kBatchGroups) {
       if (batch % (kTileGroups / 2) == 0) lookahead.fetch_share();
       Word* first = words + first_word(shape, batch);
-#pragma GCC unroll 4
+#pragma GCC unroll 1
       for (std::size_t i = 0; i < kBatchGroups; i += 2) {
         const GroupReading& a = readings[codes[batch + i]];
         const GroupReading& b = readings[codes[batch + i + 1]];
