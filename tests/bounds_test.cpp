@@ -31,7 +31,8 @@ TEST_P(Bounds, HoldOnAndBesideBinEdges) {
       for (const double half_step : {bound, bound * 63 / 64, std::exp2(std::floor(std::log2(bound)))}) {
         Array array(type, {5 * 400});
         for (std::size_t i = 0; i < array.size(); ++i) {
-          array.set(i, (2 * static_cast<double>(i / 5) - 399) * half_step);
+          const std::size_t edge = i / 5;
+          array.set(i, (2 * static_cast<double>(edge) - 399) * half_step);
           array.set_word(i, array.word(i) + i % 5 - 2);
         }
         expect_round_trip(array, quantized(Bound::absolute(bound)));
@@ -299,6 +300,7 @@ TEST_P(MaskedValues, WhatTheRangeLeavesOutIsExact) {
     for (const double mask : {1e10, -1e10}) {
       const Array array = with_mask(field, mask);
       expect_masks_exact(array, expect_round_trip(array, options).decoded, 1e9);
+      expect_masks_exact(array, expect_round_trip(array, {options.bound, -9999}).decoded, 1e9);
       const Array decoded = decode(from_other_data.encode(array));
       EXPECT_TRUE(keeps_bound(array, decoded, options));
       expect_masks_exact(array, decoded, 1e9);

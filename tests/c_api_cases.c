@@ -11,7 +11,7 @@
 
 enum { kRows = 30, kColumns = 70, kCount = kRows * kColumns, kFrameCapacity = 10000 };
 
-struct buffers {
+struct bitfold_case_buffers {
   uint64_t workspace[1 << 14];
   float field[kCount], decoded[kCount];
   int16_t counts[kCount], decoded_counts[kCount];
@@ -21,22 +21,23 @@ struct buffers {
   bitfold_decompress_item to_decompress[2];
 };
 
-typedef char buffers_must_fit[sizeof(struct buffers) <= C_CASE_MEMORY_BYTES ? 1 : -1];
+typedef char buffers_must_fit[sizeof(struct bitfold_case_buffers) <= C_CASE_MEMORY_BYTES ? 1 : -1];
 
 static const bitfold_spec kField = {.type = BITFOLD_F32, .rank = 2, .shape = {kRows, kColumns}};
 static const bitfold_spec kCounts = {.type = BITFOLD_I16, .rank = 1, .shape = {kCount}};
 static const bitfold_options kBounded = {.bound_kind = BITFOLD_BOUND_ABSOLUTE, .bound = 0.01};
 
-static struct buffers* prepare(const struct c_case_context* context) {
-  struct buffers* b = context->memory;
+static struct bitfold_case_buffers* prepare(const struct bitfold_case_context* context) {
+  struct bitfold_case_buffers* b = context->memory;
   for (int i = 0; i < kCount; ++i) {
-    b->field[i] = 0.37F * (float)(i / kColumns) - 0.011F * (float)(i % kColumns);
+    const int row = i / kColumns;
+    b->field[i] = 0.37F * (float)row - 0.011F * (float)(i % kColumns);
     b->counts[i] = (int16_t)(i / 7 - 100);
   }
   return b;
 }
 
-static int is_within(const struct buffers* b, double bound) {
+static int is_within(const struct bitfold_case_buffers* b, double bound) {
   for (int i = 0; i < kCount; ++i) {
     const long double error = (long double)b->decoded[i] - b->field[i];
     if (!(error <= bound && -error <= bound)) return 0;
@@ -44,8 +45,8 @@ static int is_within(const struct buffers* b, double bound) {
   return 1;
 }
 
-const char* c_case_round_trip(const struct c_case_context* context) {
-  struct buffers* b = prepare(context);
+const char* c_case_round_trip(const struct bitfold_case_context* context) {
+  struct bitfold_case_buffers* b = prepare(context);
   const bitfold_execution execution = {.device = context->device, .threads = 2};
   const bitfold_options options = {BITFOLD_BOUND_ABSOLUTE, 0.01, 1, -99, "quantize | lorenzo | groups"};
   const bitfold_interval region[2] = {{7, 9}, {60, 63}};
@@ -70,10 +71,10 @@ const char* c_case_round_trip(const struct c_case_context* context) {
   return NULL;
 }
 
-const char* c_case_defaults(const struct c_case_context* context) {
+const char* c_case_defaults(const struct bitfold_case_context* context) {
   static const bitfold_options zero_options;
   static const bitfold_execution zero_execution;
-  struct buffers* b = prepare(context);
+  struct bitfold_case_buffers* b = prepare(context);
   const bitfold_spec times = {BITFOLD_DATETIME64, 1, {0}, "0123456789abcdef"};
   uint64_t sizes[2];
   bitfold_info info;
@@ -94,8 +95,8 @@ const char* c_case_defaults(const struct c_case_context* context) {
   return NULL;
 }
 
-const char* c_case_plan(const struct c_case_context* context) {
-  struct buffers* b = prepare(context);
+const char* c_case_plan(const struct bitfold_case_context* context) {
+  struct bitfold_case_buffers* b = prepare(context);
   const bitfold_execution execution = {.device = context->device};
   const void* array = b->field;
   const void* frame = b->frames[0];
@@ -124,8 +125,8 @@ const char* c_case_plan(const struct c_case_context* context) {
   return NULL;
 }
 
-const char* c_case_batch(const struct c_case_context* context) {
-  struct buffers* b = prepare(context);
+const char* c_case_batch(const struct bitfold_case_context* context) {
+  struct bitfold_case_buffers* b = prepare(context);
   const bitfold_execution execution = {.device = context->device};
   const void* arrays[2] = {b->field, b->counts};
   void* outputs[2] = {b->decoded, b->decoded_counts};
@@ -147,8 +148,8 @@ const char* c_case_batch(const struct c_case_context* context) {
   return NULL;
 }
 
-const char* c_case_bad_data(const struct c_case_context* context) {
-  struct buffers* b = prepare(context);
+const char* c_case_bad_data(const struct bitfold_case_context* context) {
+  struct bitfold_case_buffers* b = prepare(context);
   const bitfold_execution execution = {.device = context->device};
   unsigned char* frame = b->frames[0];
   uint64_t size = 7;
@@ -169,8 +170,8 @@ const char* c_case_bad_data(const struct c_case_context* context) {
   return NULL;
 }
 
-const char* c_case_bad_arguments(const struct c_case_context* context) {
-  struct buffers* b = prepare(context);
+const char* c_case_bad_arguments(const struct bitfold_case_context* context) {
+  struct bitfold_case_buffers* b = prepare(context);
   const void* array = b->field;
   unsigned char* frame = b->frames[0];
   /* 256 more than a legal value, which a narrowing cast would let through. */

@@ -10,18 +10,19 @@ extern "C" {
 
 #define C_CASE_MEMORY_BYTES (1 << 20)
 
-struct c_case_context {
+struct bitfold_case_context {
   bitfold_device device;
-  void* memory;       /* C_CASE_MEMORY_BYTES that both the host and the device can address. */
-  void (*wait)(void); /* For the work on the default stream. */
+  void* memory; /* C_CASE_MEMORY_BYTES that both the host and the device can address. */
+  /* For the work on the default stream. */
+  void (*wait)(void); /* NOLINT(modernize-redundant-void-arg): C needs it. */
 };
 
-const char* c_case_round_trip(const struct c_case_context* context);
-const char* c_case_defaults(const struct c_case_context* context);
-const char* c_case_plan(const struct c_case_context* context);
-const char* c_case_batch(const struct c_case_context* context);
-const char* c_case_bad_data(const struct c_case_context* context);
-const char* c_case_bad_arguments(const struct c_case_context* context);
+const char* c_case_round_trip(const struct bitfold_case_context* context);
+const char* c_case_defaults(const struct bitfold_case_context* context);
+const char* c_case_plan(const struct bitfold_case_context* context);
+const char* c_case_batch(const struct bitfold_case_context* context);
+const char* c_case_bad_data(const struct bitfold_case_context* context);
+const char* c_case_bad_arguments(const struct bitfold_case_context* context);
 
 #ifdef __cplusplus
 }

@@ -9,11 +9,11 @@ namespace {
 
 BITFOLD_SUITE_ON_EACH_DEVICE(CApi);
 
-::testing::AssertionResult passes(const char* (*c_case)(const c_case_context*), Device device) {
+::testing::AssertionResult passes(const char* (*c_case)(const bitfold_case_context*), Device device) {
   const bool is_gpu = device == Device::cuda;
   const Block memory(is_gpu ? Memory::pinned : Memory::host, C_CASE_MEMORY_BYTES);
-  const c_case_context context{static_cast<bitfold_device>(device), memory.data(),
-                               is_gpu ? wait_for_gpu : [] {}};
+  const bitfold_case_context context{static_cast<bitfold_device>(device), memory.data(),
+                                     is_gpu ? wait_for_gpu : [] {}};
   const char* failed = c_case(&context);
   if (failed == nullptr) return ::testing::AssertionSuccess();
   return ::testing::AssertionFailure() << failed << "; the last error is: " << bitfold_last_error();

@@ -1,5 +1,7 @@
 // The properties that every registered stage must have. Each is tried in the shortest pipeline that can hold
 // it, and under its own name, so that a failure points at the stage.
+#include <algorithm>
+
 #include "format/stages.hpp"
 #include "support/forgery.hpp"
 #include "support/suite.hpp"
@@ -29,7 +31,7 @@ std::vector<std::string> spellings(const StageInfo& stage) {
     }
     texts = longer;
   }
-  for (std::string& text : texts) text += ")";
+  for (std::string& text : texts) text += ')';
   return texts;
 }
 

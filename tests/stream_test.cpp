@@ -7,7 +7,7 @@ namespace {
 
 BITFOLD_SUITE_ON_EACH_DEVICE(Streams);
 
-struct OutOfLuck {};
+struct OutOfLuck : std::exception {};
 
 struct FailingSource final : Source {
   std::size_t read(std::uint64_t /*offset*/, std::span<std::byte> /*out*/) override { throw OutOfLuck{}; }

@@ -41,14 +41,12 @@ FileSink::FileSink(const std::string& path, bool force, const File* input) : for
 
   if (is_standard_output_) {
     direct_ = File(::dup(STDOUT_FILENO), name);
-  } else if (!existing) {
+  } else if (!existing || (force && S_ISLNK(mode))) {
     staged_.emplace(path, name);
   } else if (S_ISDIR(mode)) {
     throw Error(Status::io_error, name + " is a directory");
   } else if (!force && !S_ISFIFO(mode) && !S_ISCHR(mode)) {
     throw_output_exists(name);
-  } else if (S_ISLNK(mode)) {
-    staged_.emplace(path, name);
   } else if (S_ISREG(mode)) {
     // As with cp, a link stays a link and a private file stays private.
     staged_.emplace(std::filesystem::canonical(path), name);

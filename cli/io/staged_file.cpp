@@ -45,8 +45,8 @@ void throw_output_exists(std::string_view name) {
   throw Error(Status::io_error, std::string(name) + " exists; give --force to replace it");
 }
 
-StagedFile::StagedFile(std::filesystem::path target, std::string_view name)
-    : target_(std::filesystem::path(".") / std::move(target)) {
+StagedFile::StagedFile(const std::filesystem::path& target, std::string_view name)
+    : target_(std::filesystem::path(".") / target) {
   int descriptor = ::open(folder().c_str(), O_TMPFILE | O_WRONLY | O_CLOEXEC, kNewFileMode);
   if (descriptor < 0 && errno == EOPNOTSUPP) {
     choose_partial_path();

@@ -16,7 +16,7 @@ namespace bitfold::io {
 class StagedFile {
  public:
   /// `name` is for messages.
-  StagedFile(std::filesystem::path target, std::string_view name);
+  StagedFile(const std::filesystem::path& target, std::string_view name);
   StagedFile(const StagedFile&) = delete;
   StagedFile& operator=(const StagedFile&) = delete;
   ~StagedFile();

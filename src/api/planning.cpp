@@ -123,8 +123,6 @@ Planned plan_arrays(std::span<const ArrayView> arrays, const Options& options, R
       expected_bytes += verdicts[next].expected_bytes;
     }
     if (reuse == Reuse::never) recipe.range_fraction = 0;
-    // Each run finds its own undeclared mask.
-    if (recipe.range_fraction > 0) recipe.precision.fill = recipe.declared_fill_word();
     planned.work.add_frame(recipe, choices);
     planned.specs.push_back(recipe.spec());
     planned.expected_bytes.push_back(expected_bytes);

@@ -52,6 +52,30 @@ struct HostWarp {
     return result;
   }
 
+  BITFOLD_FN static void put_in_turn(std::uint32_t* zeroed, const Words& v, std::uint32_t lanes,
+                                     unsigned bits) {
+    std::uint64_t held = 0;
+    unsigned used = 0;
+    for (; lanes != 0 && bits != 0; lanes &= lanes - 1) {
+      held |= std::uint64_t{v[lowest_one(lanes)]} << used;
+      used += bits;
+      *zeroed = static_cast<std::uint32_t>(held);
+      zeroed += used / 32;
+      held >>= used & 32;
+      used %= 32;
+    }
+    if (used != 0) *zeroed = static_cast<std::uint32_t>(held);
+  }
+  BITFOLD_FN static Words get_in_turn(const std::uint32_t* in, std::uint32_t lanes, unsigned bits) {
+    Words fields{};
+    for (unsigned bit = 0; lanes != 0; lanes &= lanes - 1, bit += bits) {
+      std::uint64_t window = 0;
+      std::memcpy(&window, in + bit / 32, sizeof window);
+      fields[lowest_one(lanes)] = static_cast<std::uint32_t>(window >> bit % 32) & low_ones(bits);
+    }
+    return fields;
+  }
+
   template <class T, class Op>
   BITFOLD_FN static T fold(Lanes<T> v, Op op) {
     for (unsigned half = kLanes / 2; half > 0; half /= 2) {

@@ -39,7 +39,7 @@ class Crew {
   void await(Queue& queue, std::size_t number);
 
  private:
-  struct Cancelled {};
+  struct Cancelled : std::exception {};
 
   std::mutex mutex_;
   std::condition_variable changed_;

@@ -90,7 +90,9 @@ BITFOLD_FN ValueRange range_of(const Extremes& extremes, Type type) {
     return std::abs(value) > kMaskFactor * greater(std::abs(rest.min), std::abs(rest.max));
   };
   const double lesser_end = lesser(std::abs(all.min), std::abs(all.max));
-  if (inner.min <= inner.max && lesser_end >= kLeastMask && dwarfs(lesser_end, inner)) return inner;
+  if (inner.min <= inner.max && all.min < 0 && all.max > 0 && lesser_end >= kLeastMask &&
+      dwarfs(lesser_end, inner))
+    return inner;
   if (dwarfs(all.max, {all.min, inner.max})) return {all.min, inner.max};
   return dwarfs(all.min, {inner.min, all.max}) ? ValueRange{inner.min, all.max} : all;
 }
@@ -114,18 +116,14 @@ BITFOLD_FN void resolve_range_bound(Precision& precision, double fraction, const
                                     Type type) {
   const ValueRange range = range_of(extremes, type);
   precision.bound = absolute_bound(fraction, range);
-  with_any_float(type, [&](auto layout) {
-    using Float = decltype(layout);
-    // What the range took for a mask is kept as a declared fill value would be.
-    if (precision.fill == 0 && extremes.least != Extremes::kNoLeast) {
-      const std::int64_t mask = value_of(extremes.greatest, type) > range.max ? extremes.greatest
-                                : value_of(extremes.least, type) < range.min  ? extremes.least
-                                                                              : 0;
-      precision.fill =
-          mask < 0 ? static_cast<std::uint64_t>(-mask) | Float::kSign : static_cast<std::uint64_t>(mask);
-    }
-    Quantize::prepare<Float>(precision);
-  });
+  precision.mask_magnitude = HUGE_VAL;
+  if (extremes.least != Extremes::kNoLeast) {
+    const double least = value_of(extremes.least, type);
+    const double greatest = value_of(extremes.greatest, type);
+    precision.mask_magnitude =
+        lesser(least < range.min ? -least : HUGE_VAL, greatest > range.max ? greatest : HUGE_VAL);
+  }
+  with_any_float(type, [&](auto layout) { Quantize::prepare<decltype(layout)>(precision); });
 }
 
 }  // namespace bitfold

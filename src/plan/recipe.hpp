@@ -19,10 +19,6 @@ struct Recipe {
   static Recipe of(const StoredHeader& header);
 
   [[nodiscard]] const ArraySpec& spec() const { return header.spec; }
-  /// 0 if there is none.
-  [[nodiscard]] std::uint64_t declared_fill_word() const {
-    return header.fill_value && std::isfinite(*header.fill_value) ? ignored_word : 0;
-  }
   void resolve(const Extremes& extremes);
 };
 

@@ -44,10 +44,16 @@ long double range_width(const Array& array, long double fill) {
     if (ends.size() > 4) ends.erase(std::next(ends.begin(), 2));
   }
   if (ends.size() < 2) return 0;
+  if (ends.size() > 2) {
+    const long double low = *std::next(ends.begin());
+    const long double high = *std::next(ends.rbegin());
+    const long double nearer_end = std::min(-*ends.begin(), *ends.rbegin());
+    if (nearer_end >= 0x1p60L && nearer_end > 1e6L * std::max(-low, high)) return high - low;
+  }
   std::set<long double> others = ends;
   const long double largest = -*ends.begin() > *ends.rbegin() ? *ends.begin() : *ends.rbegin();
   others.erase(largest);
-  if (std::abs(largest) > 1e6L * std::max(-*others.begin(), *others.rbegin())) ends = others;
+  if (std::abs(largest) > 1e6L * std::max(-*others.begin(), *others.rbegin())) ends = std::move(others);
   return *ends.rbegin() - *ends.begin();
 }
 

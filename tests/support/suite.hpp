@@ -52,10 +52,12 @@ class OnEachDevice : public ::testing::TestWithParam<Device> {
   }
 };
 
+// NOLINTBEGIN(bugprone-macro-parentheses): the argument is a name.
 #define BITFOLD_SUITE_ON_EACH_DEVICE(Suite)                                       \
   using Suite = OnEachDevice;                                                     \
   INSTANTIATE_TEST_SUITE_P(, Suite, ::testing::Values(Device::cpu, Device::cuda), \
                            ::testing::PrintToStringParamName())
+// NOLINTEND(bugprone-macro-parentheses)
 
 std::string describe(const ArraySpec& spec, const Options& options = {});
 

@@ -4,7 +4,7 @@
 
 #include <cuda_runtime.h>
 
-#include "bitfold/engine/portable.hpp"
+#include "bitfold/engine/record.hpp"
 
 #define BITFOLD_DEVICE __device__ __forceinline__
 
@@ -98,6 +98,13 @@ struct Warp {
   }
 
   BITFOLD_DEVICE static void or_into(std::uint32_t& word, std::uint32_t bits) { atomicOr(&word, bits); }
+
+  BITFOLD_DEVICE static void put_in_turn(std::uint32_t* zeroed, Words v, std::uint32_t lanes, unsigned bits) {
+    if (v.mine != 0) Record<Warp>::put_bits(zeroed, count_ones(lanes & low_ones(lane())) * bits, v.mine);
+  }
+  BITFOLD_DEVICE static Words get_in_turn(const std::uint32_t* in, std::uint32_t lanes, unsigned bits) {
+    return {Record<Warp>::get_bits(in, count_ones(lanes & low_ones(lane())) * bits, bits)};
+  }
 };
 
 BITFOLD_DEVICE void sync_block() { __syncthreads(); }

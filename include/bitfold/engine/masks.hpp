@@ -79,7 +79,9 @@ struct Masks {
     }
     [[nodiscard]] BITFOLD_FN std::uint32_t accumulate(std::uint32_t rows) const {
       std::uint32_t reached = followers;
-      for (unsigned distance = stride; reached != 0; distance *= 2) {
+      // A fixed count lets a CPU vectorise over lanes. Nothing is left of `reached` by the time it wraps.
+      for (unsigned step = 0; step < kRowBits; ++step) {
+        const unsigned distance = (stride << step) % kRows;
         rows ^= rows << distance & reached;
         reached &= reached << distance;
       }
@@ -129,18 +131,14 @@ struct Masks {
       });
     }
     if (std::uint32_t* out = tile.record.push_bits(kLanes * count_width)) {
-      Warp::each([&](unsigned lane) {
-        if (count[lane] != 0) Bits::put_bits(out, lane * count_width, count[lane]);
-      });
+      Warp::put_in_turn(out, count, ~0U, count_width);
     }
     tile.record.push_field(count_width, kCountWidthBits);
   }
 
   BITFOLD_FN static Mask pop_list(Tile& tile) {
     const unsigned count_width = tile.record.pop_field(kCountWidthBits);
-    const std::uint32_t* packed = tile.record.pop_bits(kLanes * count_width);
-    const Mask count =
-        Warp::lanes([&](unsigned lane) { return Bits::get_bits(packed, lane * count_width, count_width); });
+    const Mask count = Warp::get_in_turn(tile.record.pop_bits(kLanes * count_width), ~0U, count_width);
     const Mask start = Warp::exclusive_sum(count);
     const std::uint32_t* rows = tile.record.pop_bits(kRowBits * Warp::sum(count));
     return Warp::lanes([&](unsigned lane) {

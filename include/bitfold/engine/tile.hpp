@@ -27,6 +27,9 @@
 //   sum, min, max, fold, ballot   Reductions. `ballot` gathers one bit from each lane.
 //   once(f)                    Runs f() in one lane.
 //   inclusive_scan(v, op), exclusive_sum(v), previous(v, first), pick(v, lane)
+//   put_in_turn(out, v, lanes, bits), get_in_turn(in, lanes, bits)
+//                              One field of up to 28 bits for each of a set of lanes; the others put 0, and
+//                              get anything.
 //   sync(), or_into(word, bits)   Order and combine the lanes' writes to a record.
 #pragma once
 
@@ -92,6 +95,7 @@ struct Precision {
   std::uint64_t inverse = 0;
   std::uint64_t limit = 0;
   std::uint64_t sure_below = 0;
+  double mask_magnitude = HUGE_VAL;  ///< Of what a range bound took for a mask, which must return exactly.
   std::uint64_t fill = 0;  ///< The bits of the declared fill value, or 0 if there is none to protect.
 };
 

@@ -89,12 +89,12 @@ struct Groups : StageDefaults {
     const bool is_sparse = count_ones(~nonzero) * lane_bits >= 64;
     const std::uint32_t stored = is_sparse ? nonzero : ~0U;
     if (std::uint32_t* out = tile.record.push_bits(count_ones(stored) * lane_bits)) {
-      Warp::each([&](unsigned lane) {
+      const auto packed = Warp::lanes([&](unsigned lane) {
         const std::uint32_t excess = layout.codes[lane] - least * kEachByte;
         const std::uint32_t pairs = (excess & 0x00FF00FF) | (excess >> 8 & 0x00FF00FF) << bits;
-        const std::uint32_t packed = (pairs & 0xFFFF) | (pairs >> 16) << 2 * bits;
-        if (packed != 0) Record<Warp>::put_bits(out, count_ones(stored & low_ones(lane)) * lane_bits, packed);
+        return (pairs & 0xFFFF) | (pairs >> 16) << 2 * bits;
       });
+      Warp::put_in_turn(out, packed, stored, lane_bits);
     }
     if (is_sparse) tile.record.push_word(stored);
     tile.record.push_field(least << 4 | bits << 1 | unsigned{is_sparse}, kSummaryBits);
@@ -109,11 +109,10 @@ struct Groups : StageDefaults {
     const unsigned bits = summary >> 1 & 7;
     const unsigned lane_bits = kLaneGroups * bits;
     const std::uint32_t stored = (summary & 1) != 0 ? tile.record.template pop_word<std::uint32_t>() : ~0U;
-    const std::uint32_t* in = tile.record.pop_bits(count_ones(stored) * lane_bits);
+    const auto packed =
+        Warp::get_in_turn(tile.record.pop_bits(count_ones(stored) * lane_bits), stored, lane_bits);
     const auto codes = Warp::lanes([&](unsigned lane) -> std::uint32_t {
-      const std::uint32_t packed =
-          Record<Warp>::get_bits(in, count_ones(stored & low_ones(lane)) * lane_bits, lane_bits);
-      const std::uint32_t pairs = (packed & low_ones(2 * bits)) | packed >> 2 * bits << 16;
+      const std::uint32_t pairs = (packed[lane] & low_ones(2 * bits)) | packed[lane] >> 2 * bits << 16;
       const std::uint32_t field = low_ones(bits) * 0x00010001;
       return (stored >> lane & 1) != 0 ? ((pairs & field) | (pairs >> bits & field) << 8) + least * kEachByte
                                        : 0;

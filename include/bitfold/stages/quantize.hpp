@@ -37,7 +37,9 @@ struct Quantize : StageDefaults {
     }
     precision.step = bits_as<Bits>(step);
     precision.inverse = bits_as<Bits>(1 / step);
-    precision.sure_below = bits_as<Bits>(sure_magnitude<Float>(step, static_cast<Bits>(precision.fill)));
+    precision.sure_below =
+        bits_as<Bits>(lesser(sure_magnitude<Float>(step, static_cast<Bits>(precision.fill)),
+                             static_cast<Real>(precision.mask_magnitude)));
   }
 
   /// A finite step never decodes to NaN, whose payload would differ between processors.
@@ -103,7 +105,8 @@ struct Quantize : StageDefaults {
   /// The magnitude from which the tile's values get no code.
   template <class Tile, class Grid>
   BITFOLD_FN static typename Grid::Real reach_in(Tile& tile, const Grid& grid) {
-    const auto reach = rounded_product(grid.step, Grid::kMostSteps);
+    const auto reach = lesser(rounded_product(grid.step, Grid::kMostSteps),
+                              static_cast<typename Grid::Real>(tile.precision->mask_magnitude));
     if (BITFOLD_MOSTLY(reach <= kLeastMask || grid.step >= kLargestMaskedStep)) return reach;
     const auto is_huge = [reach](auto word) {
       return Grid::magnitude(word) >= kLeastMask && Grid::magnitude(word) < reach;
