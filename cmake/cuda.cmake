@@ -25,5 +25,8 @@ if(BITFOLD_CUDA)
   enable_language(CUDA)
   # CMake before 3.25.2 does not know that nvcc has C++20.
   string(APPEND CMAKE_CUDA_FLAGS " -std=c++20")
+  if(CMAKE_CUDA_ARCHITECTURES MATCHES ";")
+    string(APPEND CMAKE_CUDA_FLAGS " --threads=0")  # The architectures side by side.
+  endif()
   find_package(CUDAToolkit 12 REQUIRED)
 endif()

@@ -160,10 +160,17 @@ TEST_P(Plans, OfMixedBatchesGiveTheBytesOfSingleCalls) {
       const Coded expected = expect_round_trip_on(Device::cpu, arrays[i], options);
       EXPECT_EQ(batch.read.outcome(i).status, Status::ok);
       EXPECT_TRUE(from_frames.spec(i) == arrays[i].spec);
-      for (const Bytes& frame : {batch.frame(i), again.frame(i), bytes_of(frames[i])})
+      for (const Bytes& frame : {batch.frame(i), bytes_of(frames[i])})
         EXPECT_TRUE(same_bytes(frame, expected.frame));
-      for (const Batch* run : {&batch, &simple, &again})
+      for (const Batch* run : {&batch, &simple})
         EXPECT_TRUE(same_bytes(run->outputs[i].read(), expected.decoded.bytes));
+      // A frame tells the absolute bound that its range gave, but not what the range left out.
+      if (arrays[i].size() == 0) continue;
+      const FrameInfo info = inspect(expected.frame);
+      const Coded recoded =
+          expect_round_trip_on(Device::cpu, arrays[i], {info.bound, {}, info.pipelines.at(0).text});
+      EXPECT_TRUE(same_bytes(again.frame(i), recoded.frame));
+      EXPECT_TRUE(same_bytes(again.outputs[i].read(), recoded.decoded.bytes));
     }
   }
 }

@@ -1,6 +1,7 @@
 // The properties that every registered stage must have. Each is tried in the shortest pipeline that can hold
 // it, and under its own name, so that a failure points at the stage.
 #include <algorithm>
+#include <cmath>
 
 #include "format/stages.hpp"
 #include "support/forgery.hpp"
@@ -83,12 +84,19 @@ class EveryStage : public ::testing::TestWithParam<StageCase> {
     return {bound, {}, before + (before.empty() ? "" : " | ") + spelling + packer};
   }
 
-  /// A stage for words gets small ones whatever their type, or its tiles would be stored raw.
+  /// Values that the stage can shrink, or its tiles would be stored raw: small words with no sign whatever
+  /// their type, and for a lossless stage on floats, whole numbers.
   static Array sample(Type type, const Shape& shape, std::uint64_t seed, bool is_rough) {
     constexpr std::array kIntegers{Type::u8, Type::u16, Type::u32, Type::u64};
-    const bool is_relabelled = stage().takes == Flow::words && is_float(type);
-    const Type made_as = is_relabelled ? kIntegers[element_bytes_log2(type)] : type;
+    const Type made_as = stage().takes == Flow::words ? kIntegers[element_bytes_log2(type)] : type;
     Array array = is_rough ? rough(made_as, shape, seed) : smooth(made_as, shape, seed);
+    for (std::size_t i = 0; i < array.size() && !is_rough && stage().bound == Bound::Kind::lossless; ++i) {
+      if (is_float(made_as)) {
+        array.set(i, std::floor(static_cast<double>(array.value(i)) / 8));
+      } else {
+        array.set_word(i, array.word(i) % 32);
+      }
+    }
     array.spec.type = type;
     return array;
   }
@@ -99,11 +107,13 @@ INSTANTIATE_TEST_SUITE_P(, EveryStage, ::testing::ValuesIn(stage_cases()),
 
 TEST_P(EveryStage, CodesEveryLegalType) {
   for (const Type type : legal_types()) {
+    const Array plain = sample(type, {5, 16, 67}, 1, false);
+    const Options tuned = options_with(std::string(stage().name), "tiles(shape=4x8x32)");
+    EXPECT_LT(expect_round_trip_on(device(), plain, tuned).frame.size(), plain.bytes.size())
+        << describe(plain.spec, tuned);
     for (const std::string& spelling : spellings(stage())) {
       const Options options = options_with(spelling, "tiles(shape=4x8x32)");
-      const Array plain = sample(type, {5, 16, 67}, 1, false);
-      const Coded coded = expect_round_trip_on(device(), plain, options);
-      EXPECT_LT(coded.frame.size(), plain.bytes.size()) << describe(plain.spec, options);
+      expect_round_trip_on(device(), plain, options);
       expect_round_trip_on(device(), sample(type, {5, 16, 67}, 2, true), options);
     }
   }

@@ -24,8 +24,7 @@ struct alignas(8) TileSite {
   std::uint32_t first_byte;  ///< In its segment.
   std::uint32_t extent;      ///< 11 bits an axis.
 
-  BITFOLD_DEVICE static TileSite of(const SegmentJob& segment, Type type, std::uint32_t tile) {
-    const TileBox box = segment.tiling.box(tile);
+  BITFOLD_DEVICE static TileSite of(TileBox box, Type type) {
     return {box.first_value << element_bytes_log2(type),
             box.extent.x | box.extent.y << 11 | box.extent.z << 22};
   }
@@ -54,7 +53,7 @@ struct PageOf {
     return lesser(page_tiles(type()), segment.tiling.tile_count - number * page_tiles(type()));
   }
   [[nodiscard]] BITFOLD_DEVICE TileSite site(unsigned tile) const {
-    return TileSite::of(segment, type(), number * page_tiles(type()) + tile);
+    return TileSite::of(segment.tiling.box(number * page_tiles(type()) + tile), type());
   }
 };
 
@@ -109,7 +108,7 @@ BITFOLD_DEVICE std::uint64_t check_share(const std::uint32_t* words, unsigned co
 
 /// The default pipelines for a bound. Each adds about 20 s to the build.
 template <Type ElementType, class Quantizer>
-using FieldPreset = Preset<ElementType, Quantizer, Lorenzo, Groups>;
+using FieldPreset = Preset<ElementType, Quantizer, Lorenzo, Fixed<Groups, 0>>;
 using Presets = std::tuple<FieldPreset<Type::f32, Quantize>, FieldPreset<Type::f64, Quantize>,
                            FieldPreset<Type::f16, Quantize>, FieldPreset<Type::bf16, Quantize>,
                            FieldPreset<Type::f32, LogQuantize>, FieldPreset<Type::f64, LogQuantize>>;

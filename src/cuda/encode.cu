@@ -96,8 +96,6 @@ class PageCoder {
     for (;;) {
       shared().ordered[me_.round % kOrderedPages].wait(me_.round / kOrderedPages);
       if (order().segment == kNoSegment) break;
-      // Warps that start together share their instruction fetches.
-      sync_warps<kPageWarps<Word>>();
       code_share();
       const unsigned round = me_.round;
       shared().reported[round % kOrderedPages].arrive();
@@ -122,28 +120,33 @@ class PageCoder {
 
   /// Codes this warp's tiles one after the other into its buffer.
   BITFOLD_DEVICE void code_share() {
-    typename Shared::Tile tile;
-    tile.type = Pipeline::type(order().coding.type);
-    const unsigned per_warp = tiles_per_warp<Word>(tile.type);
+    const Type type = Pipeline::type(order().coding.type);
+    const unsigned per_warp = tiles_per_warp<Word>(type);
     std::uint64_t check = 0;
     unsigned used = 0;
     BITFOLD_NO_UNROLL
     for (unsigned k = 0; k < per_warp; ++k) {
       const unsigned i = warp_ * per_warp + k;
+      typename Shared::Tile tile;
+      tile.type = type;
+      // A warp past the last tile loads the first. A branch here would cost every warp registers.
+      const bool has_tile = i < order().tile_count;
       const auto load = [&] {
-        tile.load(order().values + order().sites[i].first_byte, order().coding.strides);
+        tile.load(order().values + order().sites[has_tile ? i : 0].first_byte, order().coding.strides);
       };
+      order().sites[has_tile ? i : 0].aim(tile, order().coding);
+      load();
+      if (k == 0) {
+        // While the loads are under way. Warps that go on together share their instruction fetches.
+        sync_warps<kPageWarps<Word>>();
+        make_room();
+      }
       TileEntry entry;
-      if (BITFOLD_MOSTLY(i < order().tile_count)) {
-        order().sites[i].aim(tile, order().coding);
-        load();
-        if (k == 0) make_room();  // While the loads are under way.
+      if (BITFOLD_MOSTLY(has_tile)) {
         tile.precision = &order().precision;
         entry = encode_tile<Pipeline>(tile, order().coding.program, records(), used, load);
         Warp::sync();
         check += check_share(records() + used, entry.word_count(), record_position(i));
-      } else if (k == 0) {
-        make_room();
       }
       Warp::once([&] {
         report(me_.round).entries[i] = static_cast<std::uint16_t>(entry.bits);

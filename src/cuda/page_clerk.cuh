@@ -14,7 +14,7 @@ struct PageOrder {
   const std::byte* values;  ///< Of the segment.
   std::uint32_t segment;    ///< `kNoSegment` when no page is left.
   std::uint32_t tile_count;
-  TileSite sites[kMaxPageTiles];
+  TileSite sites[kMaxPageTiles];  ///< The first is safe to load, even in a page with no tiles.
 };
 
 /// From the coders to the clerk, and back.
@@ -68,6 +68,10 @@ class PageClerk {
     Warp::once([&] {
       order.values = values;
       order.tile_count = tile_count;
+      if (BITFOLD_RARELY(tile_count == 0)) {
+        order.values = reinterpret_cast<const std::byte*>(&page.segment);
+        order.sites[0] = TileSite::of({0, {1, 1, 1}}, page.type());
+      }
     });
     return task;
   }

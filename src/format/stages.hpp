@@ -13,6 +13,7 @@ struct StageInfo {
   Bound::Kind bound;
   std::span<const Parameter> parameters;
   bool (*accepts)(Type);
+  bool is_costly;
 };
 
 std::span<const StageInfo> all_stages();

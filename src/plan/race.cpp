@@ -2,7 +2,19 @@
 
 #include <algorithm>
 
+#include "format/stages.hpp"
+
 namespace bitfold {
+
+std::uint64_t Entrant::score() const {
+  if (tiling.tile_count <= 32) return cost;
+  // Padding takes as long to code as values do, and transposed tiles move memory badly.
+  const std::uint64_t padded = std::uint64_t{tiling.tile_count} * kTileValues;
+  const bool has_slow_layout = tiling.transposed || 2 * padded > std::uint64_t{3} * tiling.extent.volume();
+  const bool has_slow_stage = std::any_of(choice.program.stages, choice.program.stages + choice.program.size,
+                                          [](StageCode code) { return find_stage(code.id())->is_costly; });
+  return cost + (has_slow_layout ? cost / 8 : 0) + (has_slow_stage ? cost / 32 : 0);
+}
 
 Race race_of(const Segment& segment, const std::vector<Choice>& choices) {
   Race race;

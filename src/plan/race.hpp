@@ -11,13 +11,8 @@ struct Entrant {
   std::uint64_t cost = 0;
   std::uint32_t sample_count = 0;
 
-  /// Padding takes as long to code as values do, and transposed tiles move memory badly. Both must pay.
-  [[nodiscard]] std::uint64_t score() const {
-    const std::uint64_t values = tiling.extent.volume();
-    const std::uint64_t padded = std::uint64_t{tiling.tile_count} * kTileValues;
-    const bool is_slow = tiling.transposed || 2 * padded > 3 * values;
-    return is_slow && tiling.tile_count > 32 ? cost + cost / 8 : cost;
-  }
+  /// The cost, plus what slowness must pay.
+  [[nodiscard]] std::uint64_t score() const;
   [[nodiscard]] std::uint64_t bytes_per_tile() const { return cost / sample_count; }
 };
 

@@ -121,8 +121,8 @@ struct Exceptions {
     for (unsigned tries = 0; tries < kMostTries && layer_count < low_ones(kLayerBits) && Set::any(untried);
          ++tries) {
       const Word value = tile.first_of(untried);
-      if (!is_wild(value)) {
-        untried = Set::both(untried, tile.where(is_wild));
+      if (BITFOLD_RARELY(!is_wild(value))) {
+        untried = Set::both(untried, tile.where([is_wild](Word word) { return is_wild(only_here(word)); }));
         continue;
       }
       const Mask layer = Set::both(suspects, tile.where([value](Word word) { return word == value; }));

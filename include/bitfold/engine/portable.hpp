@@ -139,6 +139,20 @@ BITFOLD_FN Real rounded_product(Real a, Real b) {
 #endif
 }
 
+/// Keeps work on `value` in a rare branch of a loop. The device compiler would do it ahead of the loop,
+/// always.
+template <class Word>
+BITFOLD_FN Word only_here(Word value) {
+#ifdef __CUDA_ARCH__
+  if constexpr (sizeof(Word) == 8) {
+    asm volatile("" : "+l"(value));
+  } else {
+    asm volatile("" : "+r"(value));
+  }
+#endif
+  return value;
+}
+
 /// Ties go to even. Right up to 2^22 for a float and 2^51 for a double; past that it is
 /// of no use.
 template <class Real>

@@ -41,7 +41,10 @@ struct StageDefaults {
   static constexpr Flow kGives = Flow::words;
   /// Whether it codes arrays of this type, if their flow is right.
   static constexpr bool accepts(Type /*type*/) { return true; }
+  /// Whether encoding is several times slower with it, so that the chooser wants a clear gain.
+  static constexpr bool kIsCostly = false;
   static constexpr std::array<Parameter, 0> kParameters{};
+  static constexpr std::optional<std::uint32_t> kSettings{};  ///< See `Fixed`.
   /// A stage that applies a bound also has `prepare` and `is_legal_step`; see stages/quantize.hpp.
   static constexpr Bound::Kind kBound = Bound::Kind::lossless;
 };
@@ -99,6 +102,12 @@ struct Interpreter {
   }
 };
 
+/// A stage of a preset whose settings are known to the compiler as well.
+template <class Stage, std::uint32_t Settings>
+struct Fixed : Stage {
+  static constexpr std::optional<std::uint32_t> kSettings = Settings;
+};
+
 /// Runs one sequence of stages on one element type, both known to the compiler.
 template <Type ElementType, class... Stages>
 struct Preset {
@@ -109,13 +118,13 @@ struct Preset {
   static bool runs(Type array_type, const Program& program) {
     unsigned i = 0;
     return array_type == ElementType && program.size == sizeof...(Stages) &&
-           ((program.stages[i++].id() == Stages::kId) && ...);
+           (is<Stages>(program.stages[i++]) && ...);
   }
 
   template <class Tile>
   BITFOLD_FN static void encode(Tile& tile, const Program& program) {
     unsigned i = 0;
-    (Stages::encode(tile, program.stages[i++].settings()), ...);
+    (Stages::encode(tile, settings_of<Stages>(program.stages[i++])), ...);
   }
 
   template <class Tile>
@@ -124,10 +133,22 @@ struct Preset {
   }
 
  private:
+  template <class Stage>
+  BITFOLD_FN static std::uint32_t settings_of(const StageCode& code) {
+    constexpr std::optional<std::uint32_t> kFixed = Stage::kSettings;
+    if constexpr (kFixed.has_value()) return *kFixed;
+    return code.settings();
+  }
+
+  template <class Stage>
+  static bool is(StageCode code) {
+    return code == StageCode::of(Stage::kId, settings_of<Stage>(code));
+  }
+
   template <class First, class... Rest, class Tile>
   BITFOLD_FN static void decode_from(Tile& tile, const StageCode* codes) {
     if constexpr (sizeof...(Rest) > 0) decode_from<Rest...>(tile, codes + 1);
-    First::decode(tile, codes->settings());
+    First::decode(tile, settings_of<First>(*codes));
   }
 };
 

@@ -11,6 +11,7 @@ namespace bitfold {
 struct Alp : StageDefaults {
   static constexpr unsigned kId = 11;
   static constexpr std::string_view kName = "alp";
+  static constexpr bool kIsCostly = true;
   static constexpr Flow kTakes = Flow::floats;
   static constexpr bool accepts(Type type) { return type == Type::f32 || type == Type::f64; }
 

@@ -10,6 +10,7 @@ namespace bitfold {
 struct CommonFactor : StageDefaults {
   static constexpr unsigned kId = 9;
   static constexpr std::string_view kName = "factor";
+  static constexpr bool kIsCostly = true;
 
   /// No word is divided. The power of two is shifted out, and dividing a multiple of an odd number by it is
   /// multiplying by its inverse modulo the word's size.

@@ -53,14 +53,12 @@ struct Quantize : StageDefaults {
     using Word = typename Tile::Word;
     with_float<Word>(tile.type, [&](auto layout) {
       const Grid<decltype(layout)> grid(*tile.precision);
-
       const auto code = [grid](Word word) { return grid.code(word); };
       if (BITFOLD_MOSTLY(tile.all([grid](Word word) { return grid.is_sure(word); }))) {
         tile.map(code);
         return Exceptions<Tile>::push_none(tile);
       }
-      // Without a fill value this is an infinity, which is wild in any case and which nothing near decodes
-      // to.
+      // With no fill value this is infinity, which is wild anyway and which nothing near decodes to.
       const Word fill = tile.precision->fill != 0 ? static_cast<Word>(tile.precision->fill)
                                                   : Word{decltype(layout)::kInfinity};
       const auto reach = reach_in(tile, grid);
