@@ -127,21 +127,20 @@ class Signal {
   /// By one thread, before a `sync_block`.
   BITFOLD_DEVICE void prepare(unsigned warp_count) {
 #ifdef __CUDA_ARCH__
-    asm volatile("mbarrier.init.shared.b64 [%0], %1;" ::"r"(address()), "r"(warp_count) : "memory");
+    asm volatile("mbarrier.init.shared.b64 [%0], %1;" ::"r"(address()), "r"(32 * warp_count) : "memory");
 #else
-    state_ = std::uint64_t{warp_count} << 32;
+    state_ = std::uint64_t{32 * warp_count} << 32;
 #endif
   }
 
+  /// Every lane arrives, and so releases its own writes.
   BITFOLD_DEVICE void arrive() {
-    Warp::sync();
 #ifdef __CUDA_ARCH__
-    Warp::once([&] {
-      asm volatile("{.reg .b64 t; mbarrier.arrive.shared.b64 t, [%0];}" ::"r"(address()) : "memory");
-    });
+    asm volatile("{.reg .b64 t; mbarrier.arrive.shared.b64 t, [%0];}" ::"r"(address()) : "memory");
 #else
-    Warp::once([&] { ++state_; });
+    ++state_;
 #endif
+    Warp::sync();
   }
 
   /// Whether all have arrived for this use, counted from 0.
