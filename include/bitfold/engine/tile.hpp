@@ -13,10 +13,11 @@
 //   fill(mask, start)          Gives each place of the mask a nearby word from outside it, or `start`.
 //   list(mask, at, count)      Pushes the words of a mask onto the record, each lane's from at[lane] on.
 //   unlist(mask, at, count)    Pops them back into their places.
-//   at(row, lane) -> Word&     One word, after `arrange_by_rows()` or `set`. On a GPU the row must be a
-//   constant. exchange_first(w) -> Word  Replaces word 0 and returns the old one. difference_yz() Subtracts
-//   from each word the one before it along z, then along y. difference_x(every_line)   The same along x, in
-//   every line of the box or in the first alone. accumulate_yz(), accumulate_x(every_line)   Their inverses.
+//   at(row, lane) -> Word&     One word, after `arrange_by_rows()` or `set`. The row is a constant on a GPU.
+//   exchange_first(w) -> Word  Replaces word 0 and returns the old one.
+//   difference_yz()            Subtracts from each word the one before it along z, then along y.
+//   difference_x(every_line)   The same along x, in every line of the box or in the first alone.
+//   accumulate_yz(), accumulate_x(every_line)   Their inverses.
 //   group_codes(), pack_groups(...), unpack_groups(...)   See stages/groups.hpp.
 //   load(first, strides), store(first, strides), load_raw(in), store_raw(out), is_constant(), set(word)
 //
