@@ -34,8 +34,7 @@ Strides fortran_strides(const Shape& extents) {
 
 Strides c_strides(const Shape& extents) { return reversed(fortran_strides(reversed(extents))); }
 
-/// Calls `visit(a, b)` with the offsets of each point of a grid under two sets of strides, first axis
-/// fastest.
+/// Calls `visit(a, b)` with each grid point's offsets under two sets of strides, first axis fastest.
 template <class Visit>
 void for_each_point(const Shape& extents, const Strides& a_strides, const Strides& b_strides, Visit visit) {
   std::array<std::uint64_t, kMaxRank> index;

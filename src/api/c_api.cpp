@@ -17,8 +17,7 @@ namespace {
 static_assert(BITFOLD_MAX_RANK == kMaxRank && BITFOLD_MAX_TIME_UNIT_LENGTH == kMaxTimeUnitLength);
 static_assert(Status{BITFOLD_IO_ERROR} == Status::io_error && Type{BITFOLD_TIMEDELTA64} == Type::timedelta64);
 
-// Outcomes and tables of items may be in device memory, so they cannot be translated: they are the same
-// bytes.
+// Outcomes and tables of items may be in device memory, so both APIs must give them the same bytes.
 static_assert(sizeof(bitfold_outcome) == sizeof(Outcome) &&
               offsetof(bitfold_outcome, status) == offsetof(Outcome, status));
 static_assert(sizeof(bitfold_compress_item) == sizeof(CompressItem) &&

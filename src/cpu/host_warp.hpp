@@ -110,8 +110,7 @@ struct HostWarp {
 
 }  // namespace bitfold::cpu
 
-/// A CPU would often mispredict whether bits spill into the next word. A record's slack makes it safe to
-/// touch.
+/// A CPU would often mispredict whether bits spill into the next word. A record's slack is safe to touch.
 template <>
 BITFOLD_FN void bitfold::Record<bitfold::cpu::HostWarp>::put_bits(std::uint32_t* words, unsigned bit,
                                                                   std::uint32_t value) {

@@ -1,5 +1,4 @@
-// Differences and running sums along the axes of a tile. Highway includes this file once for each SIMD
-// target.
+// Differences and running sums along the axes of a tile. Highway includes this once per SIMD target.
 #if defined(BITFOLD_CPU_SIMD_AXES_INL) == defined(HWY_TARGET_TOGGLE)
 #ifdef BITFOLD_CPU_SIMD_AXES_INL
 #undef BITFOLD_CPU_SIMD_AXES_INL

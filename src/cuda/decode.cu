@@ -85,8 +85,7 @@ BITFOLD_DEVICE void start_copying(std::uint32_t* words, const std::byte* in, uns
   }
 }
 
-/// Opening a page keeps the block's other warps waiting, so two warps share it. Each has a lane for each
-/// tile.
+/// Opening a page keeps the block's other warps waiting, so two warps share it, with a lane a tile each.
 template <class Word, class Pipeline>
 class PageOpener {
  public:

@@ -132,8 +132,7 @@ class PageClerk {
                                : nullptr;
     });
 
-    // One store for all: the table from the first lanes, then the index entry and the check from the last
-    // three.
+    // One store for all: the first lanes write the table, the last three the index entry and the check.
     const unsigned lane = Warp::lane();
     std::uint32_t word = 0;
     if (lane < report.table_words) {

@@ -22,8 +22,7 @@
 #define BITFOLD_NO_UNROLL
 #endif
 
-// These move a branch out of the way. A GPU's instruction cache only just holds the common path of the
-// encoder.
+// These move a branch out of the way: a GPU's instruction cache only just holds the encoder's common path.
 #define BITFOLD_RARELY(condition) __builtin_expect(static_cast<bool>(condition), 0)
 #define BITFOLD_MOSTLY(condition) __builtin_expect(static_cast<bool>(condition), 1)
 
@@ -139,8 +138,7 @@ BITFOLD_FN Real rounded_product(Real a, Real b) {
 #endif
 }
 
-/// Keeps work on `value` in a rare branch of a loop. The device compiler would do it ahead of the loop,
-/// always.
+/// Keeps work on `value` in a rare branch of a loop, from which the device compiler would hoist it.
 template <class Word>
 BITFOLD_FN Word only_here(Word value) {
 #ifdef __CUDA_ARCH__
