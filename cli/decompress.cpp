@@ -22,6 +22,7 @@ void run_decompress(const Arguments& arguments) {
   Progress progress;
   io::FileSource input(arguments.input);
   with_frame(input, arguments.execution, [&](FrameReader& frame) {
+    refuse_nulls(frame.header());
     const SelectedBox box = select(arguments.selection.value_or(Selection{}), frame.header().spec);
     std::vector<std::byte> header;
     if (wants_npy(arguments.output, box.spec.type)) header = io::make_npy_header(box.spec);

@@ -23,4 +23,10 @@ void with_frame(io::FileSource& file, const Execution& execution,
   }
 }
 
+void refuse_nulls(const FrameHeader& header) {
+  if (!header.spec.nullable) return;
+  throw Error(Status::invalid_argument,
+              "its array can have nulls, which an array file cannot hold; read it through the API");
+}
+
 }  // namespace bitfold::cli

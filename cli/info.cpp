@@ -19,6 +19,7 @@ void print_info(const std::string& name, const FrameInfo& info) {
   print_row("size", sizes_text(info));
   print_row("  headers", share_text(info.header_bytes, info));
   print_row("  index", share_text(info.index_bytes, info));
+  if (info.dictionary_bytes > 0) print_row("  dictionaries", share_text(info.dictionary_bytes, info));
   print_row("  pages", share_text(info.page_bytes, info));
   print_row("segments", std::to_string(info.segment_count));
   print_row("tiles", std::to_string(info.tile_count));

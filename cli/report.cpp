@@ -44,6 +44,7 @@ std::string sizes_text(const FrameInfo& info) {
 void print_header_rows(const FrameHeader& header) {
   print_row("type", io::type_text(header.spec));
   print_row("shape", io::shape_text(header.spec.shape));
+  if (header.spec.nullable) print_row("nullable", "yes");
   print_row("error", bound_text(header.bound));
   if (header.fill_value) print_row("fill value", io::exact_digits(*header.fill_value));
 }

@@ -50,6 +50,7 @@ void decode_all(FrameReader& frame, const std::string& name, Sink& sink, Progres
 void compare_with_original(FrameReader& frame, const std::string& name, const std::string& original_path,
                            Progress& progress) {
   const FrameHeader& header = frame.header();
+  refuse_nulls(header);
   io::FileSource file(original_path);
   io::ArraySource original(file, {header.spec.type, header.spec.time_unit, header.spec.shape},
                            progress.on_reorder());

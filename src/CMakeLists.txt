@@ -12,9 +12,12 @@ add_library(bitfold_core OBJECT
   api/planning.cpp
   api/region.cpp
   api/stream.cpp
+  cpu/decode.cpp
+  cpu/encode.cpp
   cpu/executor.cpp
   cpu/memory.cpp
   cpu/pages.cpp
+  cpu/survey.cpp
   cpu/threads.cpp
   format/headers.cpp
   format/segments.cpp
@@ -23,6 +26,9 @@ add_library(bitfold_core OBJECT
   format/types.cpp
   plan/candidates.cpp
   plan/chooser.cpp
+  plan/contest.cpp
+  plan/dictionary.cpp
+  plan/dictionary_chooser.cpp
   plan/pipeline_text.cpp
   plan/race.cpp
   plan/recipe.cpp
@@ -51,6 +57,7 @@ target_link_libraries(bitfold PRIVATE $<BUILD_INTERFACE:bitfold_internal> hwy::h
 
 if(BITFOLD_CUDA)
   target_sources(bitfold PRIVATE cuda/decode.cu cuda/encode.cu cuda/executor.cpp cuda/places.cpp cuda/runner.cpp cuda/runtime.cpp cuda/survey.cu)
+  target_sources(bitfold PRIVATE cuda/dictionaries.cu cuda/sort.cu)
   # With the static runtime, and no link to the driver, one binary also runs where there is no GPU.
   target_link_libraries(bitfold PRIVATE CUDA::cudart_static ${CMAKE_DL_LIBS})
 else()

@@ -15,10 +15,14 @@ add_library(bitfold_test_objects OBJECT
   columns_test.cpp
   damage_test.cpp
   determinism_test.cpp
+  dictionary_test.cpp
+  nulls_test.cpp
   pipeline_test.cpp
   plan_test.cpp
+  runs_test.cpp
   segments_test.cpp
   shapes_test.cpp
+  slices_test.cpp
   stages_test.cpp
   stream_test.cpp)
 target_include_directories(bitfold_test_objects PUBLIC ${CMAKE_CURRENT_SOURCE_DIR})

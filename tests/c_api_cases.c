@@ -75,7 +75,7 @@ const char* c_case_defaults(const struct bitfold_case_context* context) {
   static const bitfold_options zero_options;
   static const bitfold_execution zero_execution;
   struct bitfold_case_buffers* b = prepare(context);
-  const bitfold_spec times = {BITFOLD_DATETIME64, 1, {0}, "0123456789abcdef"};
+  const bitfold_spec times = {.type = BITFOLD_DATETIME64, .rank = 1, .time_unit = "0123456789abcdef"};
   uint64_t sizes[2];
   bitfold_info info;
 
@@ -100,8 +100,8 @@ const char* c_case_plan(const struct bitfold_case_context* context) {
   const bitfold_execution execution = {.device = context->device};
   const void* array = b->field;
   const void* frame = b->frames[0];
-  bitfold_compress_item to_compress = {b->field, b->frames[0], kFrameCapacity};
-  const bitfold_decompress_item to_decompress = {frame, kFrameCapacity, b->decoded, b->written};
+  bitfold_compress_item to_compress = {b->field, b->frames[0], kFrameCapacity, {NULL, 0}};
+  const bitfold_decompress_item to_decompress = {frame, kFrameCapacity, b->decoded, b->written, NULL};
   bitfold_plan* plan = NULL;
   uint64_t workspace_bytes = 0;
 
@@ -134,8 +134,9 @@ const char* c_case_batch(const struct bitfold_case_context* context) {
   bitfold_plan* plan = NULL;
 
   for (int i = 0; i < 2; ++i) {
-    b->to_compress[i] = (bitfold_compress_item){arrays[i], b->frames[i], kFrameCapacity};
-    b->to_decompress[i] = (bitfold_decompress_item){b->frames[i], kFrameCapacity, outputs[i], &b->written[i]};
+    b->to_compress[i] = (bitfold_compress_item){arrays[i], b->frames[i], kFrameCapacity, {NULL, 0}};
+    b->to_decompress[i] =
+        (bitfold_decompress_item){b->frames[i], kFrameCapacity, outputs[i], &b->written[i], NULL};
   }
   REQUIRE_OK(bitfold_plan_for_arrays(arrays, specs, 2, &plan, NULL, &execution));
   REQUIRE_OK(

@@ -20,14 +20,6 @@ constexpr std::uint64_t kTopBit = std::uint64_t{1} << 63;
 
 unsigned bits_of(Type type) { return 8 * static_cast<unsigned>(type_bytes(type)); }
 
-Options through(const std::string& pipeline) { return {.pipeline = pipeline}; }
-
-Array column(Type type, std::size_t count, const std::function<std::uint64_t(std::size_t)>& word_at) {
-  Array array(type, {count});
-  for (std::size_t i = 0; i < count; ++i) array.set_word(i, word_at(i));
-  return array;
-}
-
 /// Where FastLanes puts each bit of each value of a tile, as a position in the payload.
 void for_each_packed_bit(
     unsigned type_bits, unsigned width,
@@ -66,6 +58,8 @@ class RecordReader {
   }
 
   unsigned pop_width() { return pop_field(7); }
+
+  void skip_lanes(std::size_t count) { words_.resize(words_.size() - (count * pop_width() + 31) / 32); }
 
   Numbers pop_lanes() {
     const unsigned width = pop_width();
@@ -127,10 +121,10 @@ std::int64_t unzigzag(std::uint64_t number) { return static_cast<std::int64_t>(n
 TEST_P(Columns, LanesHasTheFastLanesLayoutAtEveryWidth) {
   for (const Type type :
        {Type::u8, Type::u16, Type::u32, Type::u64, Type::i8, Type::i16, Type::i32, Type::i64}) {
-    // Tile t has width t + 1, and the last is ragged. At width 0 a tile is constant, and at full width raw.
+    // Tile t has width t + 1. At width 0 a tile is constant, and at full width raw.
     const unsigned type_bits = bits_of(type);
     Random random(type_bits);
-    const Array array = column(type, (type_bits - 1) * kTile - 3,
+    const Array array = column(type, (type_bits - 1) * kTile,
                                [&](std::size_t i) { return random.bits() >> (63 - i / kTile); });
     const std::vector<Words> records = records_on(device(), array, "lanes");
     ASSERT_EQ(records.size(), type_bits - 1);
@@ -138,13 +132,50 @@ TEST_P(Columns, LanesHasTheFastLanesLayoutAtEveryWidth) {
       Words expected(32 * std::size_t{width});
       for_each_packed_bit(type_bits, width, [&](std::size_t place, unsigned bit, std::size_t position) {
         const std::size_t i = (width - 1) * kTile + place;
-        if (i < array.size()) expected[position / 32] |= (array.word(i) >> bit & 1) << position % 32;
+        expected[position / 32] |= (array.word(i) >> bit & 1) << position % 32;
       });
       expected.push_back(2 << 7 | width);
       EXPECT_TRUE(
           same_bytes(std::as_bytes(std::span(records[width - 1])), std::as_bytes(std::span(expected))))
           << type_name(type) << " at width " << width;
     }
+  }
+}
+
+TEST_P(Columns, AShortLineAndRawAreOneBitString) {
+  for (const auto& [pipeline, count, width, stored_width] :
+       {std::tuple{"lanes", 1023U, 5U, 5U}, {"lanes", 33U, 41U, 41U}, {"patches | raw", 1024U, 9U, 16U}}) {
+    const Array array = column(
+        Type::u64, count, [&](std::size_t i) { return (i * 7 + 1) % 16 | std::uint64_t{1} << (width - 1); });
+    const Words record = records_on(device(), array, pipeline).at(0);
+    ASSERT_EQ(record.size(), (count * stored_width + 31) / 32 + 1) << pipeline;
+    for (std::size_t bit = 0; bit < std::size_t{count} * stored_width; ++bit)
+      ASSERT_EQ(record[bit / 32] >> bit % 32 & 1, array.word(bit / stored_width) >> bit % stored_width & 1)
+          << bit;
+  }
+}
+
+TEST_P(Columns, SequenceAndConstantStoreOnlyWhatStrays) {
+  for (const Type type : {Type::u32, Type::i64}) {
+    for (const auto& [pipeline, step] : {std::pair{"sequence", -3}, {"constant", 0}}) {
+      for (const std::size_t stray : {0, 1, 2, 5, 1023}) {
+        const Array array =
+            column(type, kTile, [&](std::size_t i) { return i == stray ? 7 : 5000 + i * step; });
+        EXPECT_LE(records_on(device(), array, pipeline).at(0).size(), 7U) << pipeline << ", stray " << stray;
+      }
+    }
+  }
+}
+
+TEST_P(Columns, CastNarrowsWhatFitsAndKeepsTheRest) {
+  for (const auto& [to, least, bytes] :
+       {std::tuple{"u8", 0, 1U}, {"i8", -128, 1U}, {"i16", -32768, 2U}, {"u32", 0, 4U}}) {
+    Array array =
+        column(Type::i64, kTile, [&](std::size_t i) { return least + ((i % 256) << 8 * (bytes - 1)); });
+    array.set_word(9, least - 1);
+    const Words record = records_on(device(), array, std::string("cast(to=") + to + ") | raw").at(0);
+    EXPECT_EQ(record.size(), kTile * bytes / 4 + 5) << to;
+    EXPECT_TRUE(RecordReader(Type::i64, record).holds(array.word(9))) << to;
   }
 }
 
@@ -246,9 +277,10 @@ TEST_P(Columns, FactorFindsTheGreatestCommonFactor) {
       const std::uint64_t multiple = i % kTile == 0 ? 0 : random.below(200) - 100;
       return kFirst + multiple * step + (i == kTile - 1 || i == kTile + 699 ? stray : 0);
     });
-    for (const Words& words : records_on(device(), array, "factor | zigzag | lanes")) {
-      RecordReader record(Type::i64, words);
-      record.pop_lanes();
+    const std::vector<Words> records = records_on(device(), array, "factor | zigzag | lanes");
+    for (std::size_t tile = 0; tile < 2; ++tile) {
+      RecordReader record(Type::i64, records.at(tile));
+      record.skip_lanes(tile == 0 ? kTile : 700);
       EXPECT_EQ(record.pop_number(), factor);
       EXPECT_EQ(record.pop_number(), kFirst);
     }

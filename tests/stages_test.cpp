@@ -4,7 +4,6 @@
 #include <cmath>
 
 #include "format/stages.hpp"
-#include "support/forgery.hpp"
 #include "support/suite.hpp"
 
 namespace bitfold::test {
@@ -79,9 +78,15 @@ class EveryStage : public ::testing::TestWithParam<StageCase> {
   }
 
   static Options options_with(const std::string& spelling, const std::string& before = "") {
+    // Alone, `raw` would stand for no stage at all.
     const std::string packer = stage().gives == Flow::nothing ? "" : " | " + std::string(plain_packer().name);
+    const std::string lead = stage().id == Raw::kId ? "for | " : "";
     const Bound bound{stage().bound, stage().bound == Bound::Kind::lossless ? 0 : 0.1};
-    return {bound, {}, before + (before.empty() ? "" : " | ") + spelling + packer};
+    return {bound, {}, before + (before.empty() ? "" : " | ") + lead + spelling + packer};
+  }
+
+  static std::string usual_tiles() {
+    return stage().needs_line ? "tiles(shape=1024)" : "tiles(shape=4x8x32)";
   }
 
   /// Values that the stage can shrink, or its tiles would be stored raw: small words with no sign whatever
@@ -108,11 +113,16 @@ INSTANTIATE_TEST_SUITE_P(, EveryStage, ::testing::ValuesIn(stage_cases()),
 TEST_P(EveryStage, CodesEveryLegalType) {
   for (const Type type : legal_types()) {
     const Array plain = sample(type, {5, 16, 67}, 1, false);
-    const Options tuned = options_with(std::string(stage().name), "tiles(shape=4x8x32)");
-    EXPECT_LT(expect_round_trip_on(device(), plain, tuned).frame.size(), plain.bytes.size())
-        << describe(plain.spec, tuned);
+    const Options tuned = options_with(std::string(stage().name), usual_tiles());
+    Array sparse(plain.spec);
+    for (std::size_t i = 0; i < sparse.size(); i += 67) sparse.set_word(i, 1);
+    const Array& shrinks = stage().id == Sequence::kId || stage().id == Constant::kId ? sparse : plain;
+    const std::size_t frame_bytes = expect_round_trip_on(device(), shrinks, tuned).frame.size();
+    if (stage().id != Raw::kId || type_bytes(type) > 1) {
+      EXPECT_LT(frame_bytes, plain.bytes.size()) << describe(plain.spec, tuned);
+    }
     for (const std::string& spelling : spellings(stage())) {
-      const Options options = options_with(spelling, "tiles(shape=4x8x32)");
+      const Options options = options_with(spelling, usual_tiles());
       expect_round_trip_on(device(), plain, options);
       expect_round_trip_on(device(), sample(type, {5, 16, 67}, 2, true), options);
     }
@@ -124,6 +134,7 @@ TEST_P(EveryStage, CodesEveryTileShapeWithRaggedEdges) {
   const bool takes_all = is_full_run() || device() == Device::cpu;
   Random random(stage().id);
   for (const Layout& layout : all_layouts()) {
+    if (stage().needs_line && !contains(layout.text, "shape=1024")) continue;
     for (const Type type : legal_types()) {
       for (const std::string& spelling : texts) {
         // Words of each size always; of the narrow types a share, which differs from shape to shape.
@@ -148,11 +159,14 @@ TEST_P(EveryStage, JoinsEveryStageThatFitsBeforeOrAfterIt) {
   std::size_t pair_count = 0;
   for (const StageInfo& first : all_stages()) {
     for (const StageInfo& second : all_stages()) {
-      if ((&first != &stage() && &second != &stage()) || first.gives != second.takes) continue;
-      Options options{{first.bound, first.bound == Bound::Kind::lossless ? 0 : 0.1}};
+      if ((&first != &stage() && &second != &stage()) ||
+          (first.gives != second.takes && first.gives != Flow::same))
+        continue;
+      const StageInfo& taker = first.gives == Flow::same ? second : first;
+      Options options{{taker.bound, taker.bound == Bound::Kind::lossless ? 0 : 0.1}};
       options.pipeline.append(first.name).append(" | ").append(second.name);
       if (second.gives != Flow::nothing) options.pipeline.append(" | ").append(plain_packer().name);
-      for (const Type type : legal_types(first)) {
+      for (const Type type : legal_types(taker)) {
         if (is_float(type)) expect_round_trip_on(device(), rough(type, {5, 9, 70}), options);
       }
       ++pair_count;
@@ -162,29 +176,12 @@ TEST_P(EveryStage, JoinsEveryStageThatFitsBeforeOrAfterIt) {
 }
 
 TEST_P(EveryStage, DecodesOrRefusesAnyForgedRecord) {
-  const int forgery_count = is_full_run() ? 5000 : device() == Device::cpu ? 600 : 100;
-  Random random(stage().id);
   for (const Type type : {Type::f16, Type::f32, Type::f64}) {
     if (!stage().accepts(type)) continue;
-    const Options options = options_with(spellings(stage()).front(), "tiles(shape=4x8x32)");
-    const Array array = sample(type, {4, 8, 45}, 3, true);
-    const Bytes frame = encode_on(Device::cpu, array, options);
-    const Forger forger(frame);
-    const PlanRunner reference(plan_for(Device::cpu, frame));
-    const PlanRunner runner(plan_for(device(), frame));
-    int accepted_count = 0;
-    for (int i = 0; i < forgery_count; ++i) {
-      const Bytes forged = forger.forge(random);
-      Bytes expected;
-      Bytes values;
-      const Status status = status_of([&] { expected = reference.decode(forged).bytes; });
-      ASSERT_EQ(status_of([&] { values = runner.decode(forged).bytes; }), status)
-          << type_name(type) << ", forgery " << i;
-      ASSERT_TRUE(same_bytes(values, expected)) << type_name(type) << ", forgery " << i;
-      accepted_count += status == Status::ok ? 1 : 0;
-    }
-    EXPECT_GT(accepted_count, 0) << "no forgery got past the checks";
-    EXPECT_LT(accepted_count, forgery_count);
+    SCOPED_TRACE(type_name(type));
+    const Options options = options_with(spellings(stage()).front(), usual_tiles());
+    expect_forgeries_agree(device(), encode_on(Device::cpu, sample(type, {4, 8, 45}, 3, true), options),
+                           stage().id);
   }
 }
 

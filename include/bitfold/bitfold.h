@@ -69,7 +69,14 @@ typedef struct bitfold_spec {
   uint32_t rank;                                    /**< 0 for a single value. */
   uint64_t shape[BITFOLD_MAX_RANK];                 /**< Slowest axis first. */
   char time_unit[BITFOLD_MAX_TIME_UNIT_LENGTH + 1]; /**< For the two time types only: "ns", "D", "15m". */
+  int nullable; /**< Whether values can be missing. Such an array has at most one axis. */
 } bitfold_spec;
+
+/** As in Arrow: value i is null if bit `first_bit` + i is 0. With no bits, none is. */
+typedef struct bitfold_validity {
+  const void* bits;
+  uint64_t first_bit;
+} bitfold_validity;
 
 /** Everything that decides the bytes of a frame, besides the array. */
 typedef struct bitfold_options {
@@ -94,7 +101,8 @@ typedef struct bitfold_info {
   double bound;
   int has_fill_value;
   double fill_value;
-  uint64_t array_bytes;
+  uint64_t array_bytes;     /**< The room that decoding takes, with any validity bitmap. */
+  uint64_t validity_offset; /**< Where in that a nullable array's bitmap starts. */
 } bitfold_info;
 
 /** Indices [begin, end) of one axis. */
@@ -118,6 +126,12 @@ bitfold_status bitfold_max_frame_bytes(const bitfold_spec* spec, uint64_t* frame
 bitfold_status bitfold_compress(const void* array, const bitfold_spec* spec, void* frame,
                                 uint64_t capacity_bytes, uint64_t* frame_bytes,
                                 const bitfold_options* options, const bitfold_execution* execution);
+
+/** The same for a nullable array, whose bitmap lies on the same side as its values. */
+bitfold_status bitfold_compress_nullable(const void* array, bitfold_validity validity,
+                                         const bitfold_spec* spec, void* frame, uint64_t capacity_bytes,
+                                         uint64_t* frame_bytes, const bitfold_options* options,
+                                         const bitfold_execution* execution);
 
 /** Checks and reads the headers; the pages are checked when they are decoded. */
 bitfold_status bitfold_inspect(const void* frame, uint64_t frame_bytes, bitfold_info* info,
@@ -143,13 +157,14 @@ typedef struct bitfold_plan bitfold_plan;
 typedef struct bitfold_outcome {
   uint64_t frame_bytes; /**< Set by compression, also when the frame did not fit. */
   bitfold_status status;
-  uint32_t reserved;
+  uint32_t flaw; /**< Says more of `BITFOLD_DAMAGED`; `bitfold_check_outcome` puts it in words. */
 } bitfold_outcome;
 
 typedef struct bitfold_compress_item {
   const void* array;
   void* frame;
   uint64_t capacity_bytes;
+  bitfold_validity validity; /**< For a nullable array. */
 } bitfold_compress_item;
 
 typedef struct bitfold_decompress_item {
@@ -159,6 +174,7 @@ typedef struct bitfold_decompress_item {
   /** If set, the frame's size is read from here when the work runs, and `frame_bytes` is the capacity of its
    * buffer. So decoding can follow encoding with no synchronisation between them. */
   const bitfold_outcome* written;
+  void* validity; /**< For a nullable array: a bit for each value, in whole and aligned words of 4 bytes. */
 } bitfold_decompress_item;
 
 /** Returns the outcome's status, and sets the last error if it is one. It must be in host memory by now. */

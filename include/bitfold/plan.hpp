@@ -11,7 +11,7 @@ namespace bitfold {
 struct Outcome {
   std::uint64_t frame_bytes = 0;  ///< Set by compression, also when the frame did not fit.
   Status status = Status::ok;
-  std::uint32_t reserved = 0;
+  Flaw flaw = Flaw::none;
 };
 
 /// Throws the error that `outcome` reports, if any. It must be in host memory by now.
@@ -21,6 +21,7 @@ struct CompressItem {
   const void* array = nullptr;
   void* frame = nullptr;
   std::uint64_t capacity_bytes = 0;
+  Validity validity{};  ///< For a nullable array.
 };
 
 struct DecompressItem {
@@ -30,6 +31,8 @@ struct DecompressItem {
   /// If set, the frame's size is read from here when the work runs, and `frame_bytes` is the capacity
   /// of its buffer. So decoding can follow encoding with no synchronisation between them.
   const Outcome* written = nullptr;
+  /// For a nullable array: room for a bit for each value, in whole and aligned words of 4 bytes.
+  void* validity = nullptr;
 };
 
 /// The choices (pipelines, tile shapes) for one array or a batch. A plan is right for any values of the

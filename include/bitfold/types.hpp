@@ -31,6 +31,14 @@ enum class Status : std::uint32_t {
   io_error = 9,
 };
 
+/// What is wrong with data that is `damaged` although its checks hold.
+enum class Flaw : std::uint32_t {
+  none = 0,
+  code_outside_dictionary = 1,
+  run_ends_do_not_rise = 2,
+  patches_out_of_order = 3,
+};
+
 /// What every function throws. `what()` is one line that names the cause.
 class Error : public std::runtime_error {
  public:
@@ -74,17 +82,32 @@ struct ArraySpec {
   Type type = Type::f32;
   Shape shape{};
   std::string time_unit{};  ///< For the two time types only, as NumPy spells it: "ns", "D", "15m".
+  bool nullable = false;    ///< Whether values can be missing. Such an array has at most one axis.
 
   /// Both throw where the array is past `kMaxRank` or `kMaxArrayBytes`.
   [[nodiscard]] std::uint64_t value_count() const;
   [[nodiscard]] std::uint64_t byte_count() const;
+
+  /// A nullable array decodes to its values, with 0 for each null, and then to a `Validity` bitmap that
+  /// starts at the next multiple of 64 bytes and fills whole words of 8. Other arrays decode to their values
+  /// alone.
+  [[nodiscard]] std::uint64_t validity_offset() const;
+  [[nodiscard]] std::uint64_t decoded_bytes() const;
   bool operator==(const ArraySpec&) const = default;
+};
+
+/// Which values are there, as in Arrow: value i is null if bit `first_bit` + i is 0, counting each byte from
+/// its lowest bit. With no bits, none is null.
+struct Validity {
+  const void* bits = nullptr;
+  std::uint64_t first_bit = 0;
 };
 
 /// An array in host or device memory.
 struct ArrayView {
   const void* data = nullptr;
   ArraySpec spec;
+  Validity validity{};  ///< For a nullable array, on the same side as its data.
 };
 
 /// How far a decoded value x' may lie from its original x. A value of 0 is lossless.
@@ -147,7 +170,7 @@ struct FrameHeader {
   std::optional<double> fill_value{};  ///< As it was given, before rounding to the type.
 };
 
-/// The header, and where the bytes go: header_bytes + index_bytes + page_bytes == frame_bytes.
+/// The header, and where the bytes go: the last four sizes add up to `frame_bytes`.
 struct FrameInfo : FrameHeader {
   std::vector<PipelineUse> pipelines;
   std::uint64_t segment_count = 0;
@@ -155,7 +178,8 @@ struct FrameInfo : FrameHeader {
   std::uint64_t frame_bytes = 0;
   std::uint64_t header_bytes = 0;  ///< Frame header, segment headers and directory.
   std::uint64_t index_bytes = 0;   ///< Page offsets.
-  std::uint64_t page_bytes = 0;    ///< Coded tiles with their sizes and checks.
+  std::uint64_t dictionary_bytes = 0;
+  std::uint64_t page_bytes = 0;  ///< Coded tiles with their sizes and checks.
 };
 
 }  // namespace bitfold

@@ -46,4 +46,14 @@ void check_array_pointer(const void* data, const ArraySpec& spec) {
   }
 }
 
+void check_array(const ArrayView& array) {
+  check_array_pointer(array.data, array.spec);
+  if (array.validity.bits == nullptr) return;
+  if (!array.spec.nullable)
+    throw Error(Status::invalid_argument, "the array has a validity bitmap, and is not nullable");
+  if (array.spec.value_count() > 0 &&
+      cuda::place_of(array.validity.bits).is_device() != cuda::place_of(array.data).is_device())
+    throw Error(Status::invalid_argument, "the validity bitmap must lie on the same side as the values");
+}
+
 }  // namespace bitfold

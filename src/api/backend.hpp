@@ -39,5 +39,7 @@ struct Backend {
 
 /// Throws unless `data` can hold values of the array.
 void check_array_pointer(const void* data, const ArraySpec& spec);
+/// The same, and that its validity fits it.
+void check_array(const ArrayView& array);
 
 }  // namespace bitfold

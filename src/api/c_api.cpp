@@ -22,7 +22,8 @@ static_assert(sizeof(bitfold_outcome) == sizeof(Outcome) &&
               offsetof(bitfold_outcome, status) == offsetof(Outcome, status));
 static_assert(sizeof(bitfold_compress_item) == sizeof(CompressItem) &&
               offsetof(bitfold_compress_item, frame) == offsetof(CompressItem, frame) &&
-              offsetof(bitfold_compress_item, capacity_bytes) == offsetof(CompressItem, capacity_bytes));
+              offsetof(bitfold_compress_item, capacity_bytes) == offsetof(CompressItem, capacity_bytes) &&
+              offsetof(bitfold_compress_item, validity) == offsetof(CompressItem, validity));
 static_assert(sizeof(bitfold_decompress_item) == sizeof(DecompressItem) &&
               offsetof(bitfold_decompress_item, frame_bytes) == offsetof(DecompressItem, frame_bytes) &&
               offsetof(bitfold_decompress_item, array) == offsetof(DecompressItem, array) &&
@@ -87,7 +88,7 @@ ArraySpec spec_of(const bitfold_spec& spec) {
            std::to_string(kMaxRank));
   }
   return {enum_of(spec.type, Type::timedelta64, "type"), Shape(spec.shape, spec.shape + spec.rank),
-          std::string(spec.time_unit, strnlen(spec.time_unit, sizeof spec.time_unit))};
+          std::string(spec.time_unit, strnlen(spec.time_unit, sizeof spec.time_unit)), spec.nullable != 0};
 }
 
 Options options_of(const bitfold_options* options) {
@@ -114,7 +115,9 @@ bitfold_info info_of(const FrameHeader& header) {
   info.bound = header.bound.value;
   info.has_fill_value = header.fill_value ? 1 : 0;
   info.fill_value = header.fill_value.value_or(0);
-  info.array_bytes = header.spec.byte_count();
+  info.spec.nullable = header.spec.nullable ? 1 : 0;
+  info.array_bytes = header.spec.decoded_bytes();
+  info.validity_offset = header.spec.nullable ? header.spec.validity_offset() : 0;
   return info;
 }
 
@@ -146,10 +149,18 @@ bitfold_status bitfold_max_frame_bytes(const bitfold_spec* spec, uint64_t* frame
 bitfold_status bitfold_compress(const void* array, const bitfold_spec* spec, void* frame,
                                 uint64_t capacity_bytes, uint64_t* frame_bytes,
                                 const bitfold_options* options, const bitfold_execution* execution) {
+  return bitfold_compress_nullable(array, {}, spec, frame, capacity_bytes, frame_bytes, options, execution);
+}
+
+bitfold_status bitfold_compress_nullable(const void* array, bitfold_validity validity,
+                                         const bitfold_spec* spec, void* frame, uint64_t capacity_bytes,
+                                         uint64_t* frame_bytes, const bitfold_options* options,
+                                         const bitfold_execution* execution) {
   return guarded([&] {
     uint64_t& size = given(frame_bytes, "the size");
-    size = compress({array, spec_of(given(spec, "the spec"))}, buffer_of(frame, capacity_bytes, "the frame"),
-                    options_of(options), execution_of(execution));
+    size =
+        compress({array, spec_of(given(spec, "the spec")), {validity.bits, validity.first_bit}},
+                 buffer_of(frame, capacity_bytes, "the frame"), options_of(options), execution_of(execution));
   });
 }
 
@@ -182,7 +193,7 @@ bitfold_status bitfold_decompress_region(const void* frame, uint64_t frame_bytes
 bitfold_status bitfold_check_outcome(const bitfold_outcome* outcome) {
   return guarded([&] {
     const bitfold_outcome& reported = given(outcome, "the outcome");
-    check({reported.frame_bytes, static_cast<Status>(reported.status)});
+    check({reported.frame_bytes, static_cast<Status>(reported.status), static_cast<Flaw>(reported.flaw)});
   });
 }
 
@@ -223,9 +234,9 @@ bitfold_status bitfold_plan_compress(const bitfold_plan* plan, const bitfold_com
                                      bitfold_outcome* outcome, void* workspace, uint64_t workspace_bytes,
                                      void* stream) {
   return guarded([&] {
-    const auto [array, frame, capacity_bytes] = given(item, "the item");
-    plan_of(plan).compress({array, frame, capacity_bytes}, outcomes_of(outcome),
-                           buffer_of(workspace, workspace_bytes, "the workspace"),
+    const auto [array, frame, capacity_bytes, validity] = given(item, "the item");
+    plan_of(plan).compress({array, frame, capacity_bytes, {validity.bits, validity.first_bit}},
+                           outcomes_of(outcome), buffer_of(workspace, workspace_bytes, "the workspace"),
                            static_cast<Stream>(stream));
   });
 }
@@ -233,8 +244,8 @@ bitfold_status bitfold_plan_compress(const bitfold_plan* plan, const bitfold_com
 bitfold_status bitfold_plan_decompress(const bitfold_plan* plan, const bitfold_decompress_item* item,
                                        bitfold_outcome* outcome, void* stream) {
   return guarded([&] {
-    const auto [frame, frame_bytes, array, written] = given(item, "the item");
-    plan_of(plan).decompress({frame, frame_bytes, array, reinterpret_cast<const Outcome*>(written)},
+    const auto [frame, frame_bytes, array, written, validity] = given(item, "the item");
+    plan_of(plan).decompress({frame, frame_bytes, array, reinterpret_cast<const Outcome*>(written), validity},
                              outcomes_of(outcome), static_cast<Stream>(stream));
   });
 }

@@ -12,7 +12,7 @@ namespace bitfold {
 namespace {
 
 Input input_of(const ArrayView& array, Stream stream) {
-  check_array_pointer(array.data, array.spec);
+  check_array(array);
   return {{static_cast<const std::byte*>(array.data), array.spec.byte_count()}, stream};
 }
 
@@ -29,7 +29,8 @@ std::vector<Buffer> compress_on_host(std::span<const ArrayView> arrays, const Wo
   std::vector<CompressItem> items;
   for (const ArrayView& array : arrays) {
     const std::uint64_t capacity = max_frame_bytes(array.spec);
-    items.push_back({array.data, blocks.emplace_back(cpu::allocate(capacity)).get(), capacity});
+    items.push_back(
+        {array.data, blocks.emplace_back(cpu::allocate(capacity)).get(), capacity, array.validity});
   }
   std::vector<Buffer> frames;
   for (const Outcome& outcome : run(work, items, executor)) {
@@ -46,8 +47,8 @@ std::vector<Buffer> compress_on_device(std::span<const ArrayView> arrays, const 
   std::vector<CompressItem> items;
   for (std::size_t i = 0; i < arrays.size(); ++i) {
     const std::uint64_t guess = 2 * planned.expected_bytes[i] + arrays[i].spec.byte_count() / 16 + 4096;
-    items.push_back(
-        {arrays[i].data, nullptr, divide_up(std::min(guess, max_frame_bytes(arrays[i].spec)), 4) * 4});
+    items.push_back({arrays[i].data, nullptr,
+                     divide_up(std::min(guess, max_frame_bytes(arrays[i].spec)), 4) * 4, arrays[i].validity});
   }
   const auto share_out = [&](auto allocate) {
     std::uint64_t total = 0;
@@ -94,7 +95,7 @@ Buffer compress_across(const ArrayView& array, cuda::Place place, const Options&
 
 std::uint64_t max_frame_bytes(const ArraySpec& spec) {
   const Segmentation segments(spec);
-  std::uint64_t bytes = kMaxFrameHeaderBytes + kDirectoryEntryBytes * (segments.size() - 1);
+  std::uint64_t bytes = kMaxFrameHeaderBytes + directory_bytes(segments.size());
   for (std::uint32_t number = 0; number < segments.size(); ++number)
     bytes += max_segment_bytes(segments[number]);
   return bytes;
@@ -108,10 +109,11 @@ std::uint64_t compress(const ArrayView& array, std::span<std::byte> frame, const
       .run([&](const Backend& backend) {
         if (!backend.owns(input.place()) || !backend.owns(frame_place)) {
           Output output(frame);
-          return compress_in_pieces(input, Recipe::of(array.spec, options), output, backend).frame_bytes;
+          return compress_in_pieces(input, array.validity, Recipe::of(array.spec, options), output, backend)
+              .frame_bytes;
         }
         const auto executor = backend.executor();
-        const CompressItem item{array.data, frame.data(), frame.size()};
+        const CompressItem item{array.data, frame.data(), frame.size(), array.validity};
         return run(plan_arrays({&array, 1}, options, Reuse::never, *executor).work, {&item, 1}, *executor)
             .front()
             .frame_bytes;

@@ -15,23 +15,57 @@ using Frames = std::span<const std::span<const std::byte>>;
 using Arrays = std::span<const std::span<std::byte>>;
 
 void check_room(std::span<std::byte> array, const ArraySpec& spec) {
-  if (array.size() < spec.byte_count()) {
+  if (array.size() < spec.decoded_bytes()) {
     throw Error(Status::buffer_too_small, "the buffer has " + std::to_string(array.size()) +
-                                              " bytes, and the values need " +
-                                              std::to_string(spec.byte_count()));
+                                              " bytes, and the values " +
+                                              (spec.nullable ? "and their validity need " : "need ") +
+                                              std::to_string(spec.decoded_bytes()));
   }
   check_array_pointer(array.data(), spec);
+  if (spec.nullable && !is_word_aligned(array.data()))
+    throw Error(Status::invalid_argument, "the buffer for an array with nulls is not aligned to 4 bytes");
+}
+
+DecompressItem item_for(std::span<const std::byte> frame, std::span<std::byte> array, const ArraySpec& spec) {
+  check_room(array, spec);
+  return {frame.data(), frame.size(), array.data(), nullptr,
+          spec.nullable ? array.data() + spec.validity_offset() : nullptr};
+}
+
+void decompress_in_place(Frames frames, std::span<const FrameChoices> choices, Arrays arrays,
+                         Executor& executor) {
+  std::vector<DecompressItem> items;
+  for (std::size_t i = 0; i < frames.size(); ++i)
+    items.push_back(
+        about_item(i, frames.size(), [&] { return item_for(frames[i], arrays[i], choices[i].header.spec); }));
+  const std::vector<Outcome> outcomes = executor.decompress(plan_frames(choices).work, items);
+  for (std::size_t i = 0; i < frames.size(); ++i) about_item(i, frames.size(), [&] { check(outcomes[i]); });
 }
 
 void decompress_in_place(Frames frames, Arrays arrays, Executor& executor) {
-  const Planned planned = plan_frames(frames, executor);
-  std::vector<DecompressItem> items;
-  for (std::size_t i = 0; i < frames.size(); ++i) {
-    about_item(i, frames.size(), [&] { check_room(arrays[i], planned.specs[i]); });
-    items.push_back({frames[i].data(), frames[i].size(), arrays[i].data()});
-  }
-  const std::vector<Outcome> outcomes = executor.decompress(planned.work, items);
-  for (std::size_t i = 0; i < frames.size(); ++i) about_item(i, frames.size(), [&] { check(outcomes[i]); });
+  decompress_in_place(frames, read_choices(frames, executor), arrays, executor);
+}
+
+/// In one launch. False, with nothing done, unless the region is one stretch of a frame whose tiles are too.
+bool decompress_slice(std::span<const std::byte> frame, const Region& region, std::span<std::byte> values,
+                      Executor& executor) {
+  const auto [header, choices] = read_choices({&frame, 1}, executor).front();
+  const DecompressItem item = item_for(frame, values, region_spec(header.spec, region));
+  const std::optional<Interval> slice = stretch_of(header.spec, region);
+  const auto is_flat = [&](const Choice& choice) {
+    return choice.layout == TileLayout::flat(header.spec.shape.size());
+  };
+  if (!slice || !std::ranges::all_of(choices, is_flat)) return false;
+  Work work;
+  work.add_slice(Recipe::of(header), choices, *slice);
+  check(executor.decompress(work, {&item, 1}).front());
+  return true;
+}
+
+Buffer allocate_for(const ArraySpec& spec, cuda::Place place) {
+  const std::uint64_t size = spec.decoded_bytes();
+  return {place.is_device() ? cuda::allocate(size, place.device) : cpu::allocate(size), size,
+          place.is_device()};
 }
 
 }  // namespace
@@ -44,12 +78,19 @@ FrameInfo inspect(std::span<const std::byte> frame, const Execution& execution) 
 
 Buffer decompress(std::span<const std::byte> frame, const Execution& execution) {
   Input input(frame, execution.stream);
-  const std::uint64_t size = read_frame_header(input).spec.byte_count();
-  const cuda::Place place = input.place();
-  Buffer array(place.is_device() ? cuda::allocate(size, place.device) : cpu::allocate(size), size,
-               place.is_device());
-  decompress(frame, {array.data(), size}, execution);
-  return array;
+  return Backend::for_data(execution, {input.place()}, 0).run([&](const Backend& backend) {
+    if (!backend.owns(input.place())) {
+      Buffer array = allocate_for(read_frame_header(input).spec, input.place());
+      decompress(frame, {array.data(), array.size()}, backend.execution);
+      return array;
+    }
+    const auto executor = backend.executor();
+    const std::vector<FrameChoices> choices = read_choices({&frame, 1}, *executor);
+    Buffer array = allocate_for(choices.front().header.spec, input.place());
+    const std::span<std::byte> values(array.data(), array.size());
+    decompress_in_place({&frame, 1}, choices, {&values, 1}, *executor);
+    return array;
+  });
 }
 
 void decompress(std::span<const std::byte> frame, std::span<std::byte> array, const Execution& execution) {
@@ -69,6 +110,12 @@ void decompress(std::span<const std::byte> frame, std::span<std::byte> array, co
 void decompress(std::span<const std::byte> frame, const Region& region, std::span<std::byte> values,
                 const Execution& execution) {
   Input input(frame, execution.stream);
+  const cuda::Place values_place = cuda::place_of(values.data());
+  const Backend backend = Backend::for_data(execution, {input.place(), values_place}, 0);
+  if (backend.is_gpu && backend.owns(input.place()) && backend.owns(values_place) &&
+      decompress_slice(frame, region, values, *backend.executor())) {
+    return;
+  }
   const StoredHeader header = read_frame_header(input);
   check_room(values, region_spec(header.spec, region));
   Output output(values);

@@ -48,4 +48,26 @@ void Output::write(std::span<const std::byte> bytes, Executor& executor) {
   written_ += bytes.size();
 }
 
+void ValidityOutput::append(Validity validity, std::uint64_t count) {
+  if (!spec_.nullable) return;
+  bytes_.resize(divide_up(count_ + count, 8) + 1);
+  const std::uint8_t* in = static_cast<const std::uint8_t*>(validity.bits) + validity.first_bit / 8;
+  const unsigned shift = validity.first_bit % 8;
+  for (std::uint64_t i = 0; i < count; i += 8, ++in) {
+    const auto taken = static_cast<unsigned>(std::min<std::uint64_t>(count - i, 8));
+    const unsigned bits = ((in[0] | (shift + taken > 8 ? in[1] << 8 : 0)) >> shift & low_ones(taken))
+                          << count_ % 8;
+    bytes_[count_ / 8] |= bits & 0xFF;
+    bytes_[count_ / 8 + 1] = static_cast<std::uint8_t>(bits >> 8);
+    count_ += taken;
+  }
+}
+
+void ValidityOutput::write(Output& output, Executor& executor) {
+  if (!spec_.nullable) return;
+  bytes_.insert(bytes_.begin(), spec_.validity_offset() - spec_.byte_count(), 0);
+  bytes_.resize(spec_.decoded_bytes() - spec_.byte_count());
+  output.write(std::as_bytes(std::span(bytes_)), executor);
+}
+
 }  // namespace bitfold

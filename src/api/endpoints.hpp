@@ -53,4 +53,24 @@ class Output {
   std::uint64_t written_ = 0;
 };
 
+/// Gathers the bitmap of an array that is decoded in pieces, to follow its values. For one that is not
+/// nullable it does nothing.
+class ValidityOutput {
+ public:
+  explicit ValidityOutput(const ArraySpec& spec) : spec_(spec) {}
+
+  /// The room that decoding a segment takes for its bits.
+  [[nodiscard]] std::size_t bytes_for(const Segment& segment) const {
+    return spec_.nullable ? std::size_t{4} * divide_up(segment.value_count, 32) : 0;
+  }
+  /// From host memory.
+  void append(Validity validity, std::uint64_t count);
+  void write(Output& output, Executor& executor);
+
+ private:
+  const ArraySpec& spec_;
+  std::vector<std::uint8_t> bytes_;
+  std::uint64_t count_ = 0;
+};
+
 }  // namespace bitfold

@@ -9,18 +9,25 @@ FrameSummary::FrameSummary(const StoredHeader& header) {
   info_.frame_bytes = info_.header_bytes = 4 * frame_header_words(header).size();
 }
 
-void FrameSummary::add(const Segment& segment, const Choice& choice, std::uint64_t bytes) {
+void FrameSummary::add(const Segment& segment, const Choice& choice, std::uint64_t bytes,
+                       const std::function<void(std::uint64_t, std::span<std::byte>)>& read) {
   const std::uint64_t directory_bytes = segment.number > 0 ? kDirectoryEntryBytes : 0;
   const std::uint64_t header_bytes = std::uint64_t{4} * SegmentHeader::of(choice, segment.number).word_count;
   const std::uint64_t prefix_bytes = segment_prefix_bytes(choice, segment);
+  std::array<std::byte, 4> table_end{};
+  if (choice.dictionary.capacity > 0) read(header_bytes, table_end);
+  const std::uint64_t dictionary_bytes = std::uint64_t{4} * load_u32(table_end.data());
+  if (dictionary_bytes > bytes - prefix_bytes)
+    throw_damaged("the index of segment " + std::to_string(segment.number) + " is wrong");
   info_.segment_count += 1;
   info_.tile_count += Tiling::of(segment, choice.layout)->tile_count;
   info_.frame_bytes += bytes + directory_bytes;
   info_.header_bytes += header_bytes + directory_bytes;
   info_.index_bytes += prefix_bytes - header_bytes;
-  info_.page_bytes += bytes - prefix_bytes;
+  info_.dictionary_bytes += dictionary_bytes;
+  info_.page_bytes += bytes - prefix_bytes - dictionary_bytes;
 
-  const std::string text = pipeline_text(choice, info_.bound);
+  const std::string text = pipeline_text(choice, info_);
   auto use = std::ranges::find(info_.pipelines, text, &PipelineUse::text);
   if (use == info_.pipelines.end()) use = info_.pipelines.insert(use, {text});
   use->segment_count += 1;
@@ -75,7 +82,10 @@ SegmentRecord FrameWalker::next() {
   starts_.push_back(offset_);
   offset_ += record.bytes;
   if (frame_->size() && *frame_->size() < offset_) throw_damaged("it is cut short");
-  summary_.add(record.segment, record.choice, record.bytes);
+  summary_.add(record.segment, record.choice, record.bytes, [&](std::uint64_t at, std::span<std::byte> out) {
+    if (prefix.empty()) return read_exactly(record.offset + at, out);
+    std::ranges::copy(std::span(prefix).subspan(at, out.size()), out.begin());
+  });
   return record;
 }
 

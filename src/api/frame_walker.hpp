@@ -1,6 +1,8 @@
 // Reads a frame from front to back, as a pipe allows.
 #pragma once
 
+#include <functional>
+
 #include "api/endpoints.hpp"
 
 namespace bitfold {
@@ -17,7 +19,9 @@ struct SegmentRecord {
 class FrameSummary {
  public:
   explicit FrameSummary(const StoredHeader& header);
-  void add(const Segment& segment, const Choice& choice, std::uint64_t bytes);
+  /// `read` copies part of the segment's index to the host, from an offset in the segment.
+  void add(const Segment& segment, const Choice& choice, std::uint64_t bytes,
+           const std::function<void(std::uint64_t, std::span<std::byte>)>& read);
   [[nodiscard]] const FrameInfo& info() const { return info_; }
 
  private:

@@ -46,6 +46,18 @@ class Lane {
     return copy;
   }
 
+  std::byte* bits_room(std::size_t bytes) { return own_room(bits_, bytes); }
+
+  /// The bits of a segment, likewise.
+  Validity bring(Validity validity, cuda::Place place, const Segment& segment) {
+    validity = skip(validity, segment.first_value);
+    if (validity.bits == nullptr || backend_.owns(place)) return validity;
+    const std::size_t bytes = divide_up(validity.first_bit % 8 + segment.value_count, 8);
+    std::byte* copy = bits_room(bytes);
+    executor_->copy(copy, static_cast<const std::byte*>(validity.bits) + validity.first_bit / 8, bytes);
+    return {copy, validity.first_bit % 8};
+  }
+
   void send(std::span<const std::byte> result, Output& output) {
     if (backend_.is_gpu && output.memory() == nullptr) {
       std::byte* copy = host_room(result.size());
@@ -65,6 +77,7 @@ class Lane {
   Room host_;
   Room brought_;
   Room result_;
+  Room bits_;
 };
 
 /// Takes each piece through three steps, each of which serves one piece at a time, in order.
@@ -112,6 +125,7 @@ struct Piece {
   Choice choice;
   std::span<const std::byte> from;
   std::span<const std::byte> result;
+  Validity validity{};
 };
 
 }  // namespace
@@ -141,7 +155,8 @@ Extremes scan_extremes(Input& array, const Recipe& recipe, const Backend& allowe
   return extremes;
 }
 
-FrameInfo compress_in_pieces(Input& array, Recipe recipe, Output& frame, const Backend& backend) {
+FrameInfo compress_in_pieces(Input& array, Validity validity, Recipe recipe, Output& frame,
+                             const Backend& backend) {
   const auto executor = backend.executor();
   wait_for_caller(array, frame, backend);
   if (recipe.range_fraction > 0) recipe.resolve(scan_extremes(array, recipe, backend));
@@ -155,23 +170,30 @@ FrameInfo compress_in_pieces(Input& array, Recipe recipe, Output& frame, const B
       segments.size(), backend,
       [&](std::uint32_t number, Lane& lane) {
         const Segment segment = segments[number];
-        return Piece{segment, {}, {read_values(array, segment, lane), segment.byte_count()}, {}};
+        return Piece{segment,
+                     {},
+                     {read_values(array, segment, lane), segment.byte_count()},
+                     {},
+                     lane.bring(validity, array.place(), segment)};
       },
       [&](Piece& piece, Lane& lane) {
-        const SegmentData data{piece.from.data(), piece.segment, &recipe};
+        const SegmentData data{piece.from.data(), piece.segment, &recipe, {piece.validity, {}}};
         piece.choice = choose({&data, 1}, lane.executor()).front().choice;
         Work work;
         work.add_piece(recipe, piece.segment, piece.choice);
         const std::uint64_t capacity = max_segment_bytes(piece.segment);
         std::byte* coded = lane.result_room(capacity);
-        const CompressItem item{piece.from.data(), coded, capacity};
+        const CompressItem item{piece.from.data(), coded, capacity, piece.validity};
         const Outcome outcome = lane.executor().compress(work, {&item, 1}).front();
         check(outcome);
         piece.result = {coded, outcome.frame_bytes};
       },
       [&](const Piece& piece, Lane& lane) {
         if (piece.segment.number > 0) directory.push_back(frame.written());
-        summary.add(piece.segment, piece.choice, piece.result.size());
+        summary.add(piece.segment, piece.choice, piece.result.size(),
+                    [&](std::uint64_t at, std::span<std::byte> out) {
+                      lane.executor().copy(out.data(), piece.result.data() + at, out.size());
+                    });
         lane.send(piece.result, frame);
       });
   frame.write(std::as_bytes(std::span(directory)), *executor);
@@ -182,6 +204,7 @@ void decompress_in_pieces(Input& frame, const StoredHeader& header, Output& arra
   wait_for_caller(frame, array, backend);
   FrameWalker walker(frame, header);
   const Recipe recipe = Recipe::of(header);
+  ValidityOutput validity(header.spec);
   run_lanes<Piece>(
       walker.segment_count(), backend,
       [&](std::uint32_t, Lane& lane) {
@@ -203,13 +226,20 @@ void decompress_in_pieces(Input& frame, const StoredHeader& header, Output& arra
         std::byte* values = is_direct ? array.memory() + piece.segment.first_byte() : lane.result_room(bytes);
         Work work;
         work.add_piece(recipe, piece.segment, piece.choice);
-        work.arrays.front().precision.step = header.step;
-        const DecompressItem item{piece.from.data(), piece.from.size(), values};
+        std::byte* bits = header.spec.nullable ? lane.bits_room(validity.bytes_for(piece.segment)) : nullptr;
+        const DecompressItem item{piece.from.data(), piece.from.size(), values, nullptr, bits};
         check(lane.executor().decompress(work, {&item, 1}).front());
         piece.result = {values, bytes};
+        piece.validity = {bits};
       },
-      [&](const Piece& piece, Lane& lane) { lane.send(piece.result, array); });
+      [&](const Piece& piece, Lane& lane) {
+        lane.send(piece.result, array);
+        std::vector<std::byte> bits(validity.bytes_for(piece.segment));
+        if (!bits.empty()) lane.executor().copy(bits.data(), piece.validity.bits, bits.size());
+        validity.append({bits.data()}, piece.segment.value_count);
+      });
   walker.finish();
+  if (header.spec.nullable) validity.write(array, *backend.executor());
 }
 
 }  // namespace bitfold

@@ -7,7 +7,8 @@
 
 namespace bitfold {
 
-FrameInfo compress_in_pieces(Input& array, Recipe recipe, Output& frame, const Backend& backend);
+FrameInfo compress_in_pieces(Input& array, Validity validity, Recipe recipe, Output& frame,
+                             const Backend& backend);
 void decompress_in_pieces(Input& frame, const StoredHeader& header, Output& array, const Backend& backend);
 
 /// Of a whole array. Memory is scanned where it lies, unless that is a GPU and `allowed` is the CPU.

@@ -72,7 +72,17 @@ void check(const Outcome& outcome) {
     case Status::not_a_frame: throw Error(outcome.status, "not a bitfold frame: it does not start as one");
     case Status::unsupported:
       throw Error(outcome.status, "the frame is not of format version " + std::to_string(kFormatVersion));
-    case Status::invalid_argument: throw Error(outcome.status, "the array is not aligned to its type");
+    case Status::invalid_argument:
+      throw Error(outcome.status,
+                  "the array is not aligned to its type, or its validity bitmap is missing or not aligned");
+    default: break;
+  }
+  switch (outcome.flaw) {
+    case Flaw::code_outside_dictionary: throw Error(outcome.status, "a code lies outside its dictionary");
+    case Flaw::run_ends_do_not_rise:
+      throw Error(outcome.status, "the run ends do not rise to the number of values");
+    case Flaw::patches_out_of_order:
+      throw Error(outcome.status, "the indices of the patches are out of order or out of range");
     default: throw_damaged("it is cut short, or part of it fails its check");
   }
 }
@@ -81,6 +91,7 @@ Plan Plan::for_arrays(std::span<const ArrayView> arrays, const Options& options,
   std::vector<const void*> buffers;
   for (const ArrayView& array : arrays) {
     if (array.data != nullptr) buffers.push_back(array.data);
+    if (array.validity.bits != nullptr) buffers.push_back(array.validity.bits);
   }
   const Backend backend = backend_for(buffers, execution);
   const auto executor = backend.executor();
@@ -94,7 +105,7 @@ Plan Plan::for_frames(std::span<const std::span<const std::byte>> frames, const 
   }
   const Backend backend = backend_for(buffers, execution);
   const auto executor = backend.executor();
-  return Plan(load(plan_frames(frames, *executor), backend, *executor));
+  return Plan(load(plan_frames(read_choices(frames, *executor)), backend, *executor));
 }
 
 Device Plan::device() const { return state_->device; }
@@ -110,6 +121,9 @@ const ArraySpec& Plan::spec(std::size_t array) const {
 void Plan::compress(const CompressItem& item, Outcome* outcome, std::span<std::byte> workspace,
                     Stream stream) const {
   state_->check_single(item.array, outcome);
+  if (item.validity.bits != nullptr && !state_->specs.front().nullable)
+    throw Error(Status::invalid_argument,
+                "the item has a validity bitmap, and the plan's array is not nullable");
   state_->check_workspace(workspace);
   if (item.capacity_bytes > 0) State::check_given(item.frame, "the frame");
   state_->runner->compress({nullptr, item}, outcome, workspace.data(), stream);

@@ -64,10 +64,8 @@ struct Outline {
         header(parse_frame_header(excerpt)),
         header_bytes(frame_header_bytes(excerpt)),
         segments(header.spec) {
-    if (frame.size() < header_bytes + directory_bytes()) throw_damaged("it is cut short");
+    if (frame.size() < header_bytes + directory_bytes(segments.size())) throw_damaged("it is cut short");
   }
-
-  [[nodiscard]] std::size_t directory_bytes() const { return kDirectoryEntryBytes * (segments.size() - 1); }
 
   void read_directory(std::span<const std::byte> directory) {
     edges = {header_bytes};
@@ -97,7 +95,7 @@ Planned plan_arrays(std::span<const ArrayView> arrays, const Options& options, R
   for (const ArrayView& array : arrays) {
     about_item(recipes.size(), arrays.size(), [&] {
       recipes.push_back(Recipe::of(array.spec, options));
-      check_array_pointer(array.data, array.spec);
+      check_array(array);
     });
   }
   resolve_ranges(arrays, recipes, executor);
@@ -107,8 +105,10 @@ Planned plan_arrays(std::span<const ArrayView> arrays, const Options& options, R
     const Segmentation parts(arrays[i].spec);
     for (std::uint32_t number = 0; number < parts.size(); ++number) {
       const Segment segment = parts[number];
-      segments.push_back(
-          {static_cast<const std::byte*>(arrays[i].data) + segment.first_byte(), segment, &recipes[i]});
+      segments.push_back({static_cast<const std::byte*>(arrays[i].data) + segment.first_byte(),
+                          segment,
+                          &recipes[i],
+                          {skip(arrays[i].validity, segment.first_value), {}}});
     }
   }
   const std::vector<Verdict> verdicts = choose(segments, executor);
@@ -130,7 +130,8 @@ Planned plan_arrays(std::span<const ArrayView> arrays, const Options& options, R
   return planned;
 }
 
-Planned plan_frames(std::span<const std::span<const std::byte>> frames, Executor& executor) {
+std::vector<FrameChoices> read_choices(std::span<const std::span<const std::byte>> frames,
+                                       Executor& executor) {
   Excerpts starts;
   for (const auto frame : frames)
     starts.request(at_most(frame, kMaxFrameHeaderBytes + kMaxSegmentHeaderBytes));
@@ -140,7 +141,7 @@ Planned plan_frames(std::span<const std::span<const std::byte>> frames, Executor
   Excerpts directories;
   for (const auto frame : frames) {
     about_item(outlines.size(), frames.size(), [&] { outlines.emplace_back(frame, starts.next()); });
-    directories.request(frame.last(outlines.back().directory_bytes()));
+    directories.request(frame.last(directory_bytes(outlines.back().segments.size())));
   }
   directories.fetch(executor);
 
@@ -153,12 +154,19 @@ Planned plan_frames(std::span<const std::span<const std::byte>> frames, Executor
   }
   later_headers.fetch(executor);
 
-  Planned planned;
+  std::vector<FrameChoices> all;
   for (std::size_t i = 0; i < frames.size(); ++i) {
-    const auto choices =
-        about_item(i, frames.size(), [&] { return outlines[i].read_choices(later_headers); });
-    planned.work.add_frame(Recipe::of(outlines[i].header), choices);
-    planned.specs.push_back(outlines[i].header.spec);
+    all.push_back({outlines[i].header,
+                   about_item(i, frames.size(), [&] { return outlines[i].read_choices(later_headers); })});
+  }
+  return all;
+}
+
+Planned plan_frames(std::span<const FrameChoices> frames) {
+  Planned planned;
+  for (const auto& [header, choices] : frames) {
+    planned.work.add_frame(Recipe::of(header), choices);
+    planned.specs.push_back(header.spec);
   }
   return planned;
 }

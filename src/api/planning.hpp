@@ -17,8 +17,15 @@ enum class Reuse : bool { never, with_other_data };
 Planned plan_arrays(std::span<const ArrayView> arrays, const Options& options, Reuse reuse,
                     Executor& executor);
 
+struct FrameChoices {
+  StoredHeader header;
+  std::vector<Choice> choices;
+};
+
 /// Reads and checks all headers, in three rounds of copies however many there are.
-Planned plan_frames(std::span<const std::span<const std::byte>> frames, Executor& executor);
+std::vector<FrameChoices> read_choices(std::span<const std::span<const std::byte>> frames,
+                                       Executor& executor);
+Planned plan_frames(std::span<const FrameChoices> frames);
 
 /// Rethrows an error about one item of several with the item's number.
 template <class F>

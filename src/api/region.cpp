@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "api/frame_walker.hpp"
+#include "cpu/coding.hpp"
 #include "cpu/executor.hpp"
 #include "cpu/memory.hpp"
 
@@ -82,21 +83,22 @@ std::vector<cpu::PageRun> touched_pages(const Region& box, const SegmentRecord& 
   return runs;
 }
 
-/// Reads a run's index entries and pages to the places that they have in the whole segment.
-void read_run(Input& frame, const SegmentRecord& record, cpu::PageRun run, std::byte* segment) {
+/// Reads all that the runs need of a segment to the places that it has in the whole.
+void read_runs(Input& frame, const SegmentRecord& record, std::span<const cpu::PageRun> runs,
+               std::byte* segment) {
   const auto read = [&](std::uint64_t begin, std::uint64_t end) {
     if (begin > end || end > record.bytes ||
         !frame.read(record.offset + begin, {segment + begin, end - begin})) {
       throw_damaged("the index of segment " + std::to_string(record.segment.number) + " is wrong");
     }
   };
-  const SegmentJob& job = *run.job;
-  read(job.index_entry(run.first) - 4, job.index_entry(run.first + run.count));
-  const auto start_of = [&](std::uint32_t page) {
-    return 4 * (std::uint64_t{job.prefix_words()} +
-                (page == 0 ? 0 : load_u32(segment + job.index_entry(page - 1))));
-  };
-  read(start_of(run.first), start_of(run.first + run.count));
+  const SegmentJob& job = *runs.front().job;
+  read(0, job.index_entry(0));
+  read(std::uint64_t{4} * job.prefix_words(), 4 * job.page_start(segment, 0));
+  for (const cpu::PageRun& run : runs) {
+    read(job.index_entry(run.first) - 4, job.index_entry(run.first + run.count));
+    read(4 * job.page_start(segment, run.first), 4 * job.page_start(segment, run.first + run.count));
+  }
 }
 
 }  // namespace
@@ -119,21 +121,33 @@ ArraySpec region_spec(const ArraySpec& spec, const Region& region) {
   return part;
 }
 
+std::optional<Interval> stretch_of(const ArraySpec& spec, const Region& region) {
+  Interval stretch{0, 1};
+  for (std::size_t axis = 0; axis < spec.shape.size(); ++axis) {
+    const std::uint64_t extent = spec.shape[axis];
+    const Interval part = axis < region.size() ? region[axis] : Interval{0, extent};
+    if (part.begin == part.end) return Interval{};
+    if (stretch.end - stretch.begin > 1 && part.end - part.begin < extent) return std::nullopt;
+    stretch = {stretch.begin * extent + part.begin, (stretch.end - 1) * extent + part.end};
+  }
+  return stretch;
+}
+
 void decompress_region(Input& frame, const StoredHeader& header, const Region& region, Output& values,
                        const Execution& execution) {
-  const std::uint64_t wanted_bytes = region_spec(header.spec, region).byte_count();
+  const ArraySpec part = region_spec(header.spec, region);
+  ValidityOutput validity(part);
   const std::size_t element_bytes = type_bytes(header.spec.type);
   const auto executor = cpu::make_executor(execution.threads, execution.stream);
   const Recipe recipe = Recipe::of(header);
   FrameWalker walker(frame, header);
-  while (values.written() < wanted_bytes) {
+  while (values.written() < part.byte_count()) {
     const SegmentRecord record = walker.next();
     const std::optional<Region> box = overlap(region, record.segment);
     if (!box) continue;
     Work work;
     work.add_piece(recipe, record.segment, record.choice);
-    const auto runs =
-        touched_pages(*box, record, work.passes[has_wide_words(header.spec.type)].segments.front());
+    const auto runs = touched_pages(*box, record, work.passes[has_wide_words(part.type)].segments.front());
 
     // Both buffers have the size of the segment, but only the parts that are touched take memory or time.
     cpu::Block copy;
@@ -142,23 +156,27 @@ void decompress_region(Input& frame, const StoredHeader& header, const Region& r
       copy = cpu::allocate(record.bytes);
       coded = copy.get();
       if (frame.size()) {
-        for (const cpu::PageRun& run : runs) read_run(frame, record, run, copy.get());
+        read_runs(frame, record, runs, copy.get());
       } else {
         walker.read(record, copy.get());
       }
     }
     const cpu::Block decoded = cpu::allocate(record.segment.byte_count());
-    if (!cpu::decode_runs(runs, {coded, record.bytes}, header.step, decoded.get(), execution.threads)) {
-      check({0, Status::damaged});
-    }
+    const cpu::Block bits = cpu::allocate(validity.bytes_for(record.segment));
+    Outcome outcome;
+    cpu::decode(work, runs, {nullptr, {coded, record.bytes, decoded.get(), nullptr, bits.get()}}, &outcome,
+                execution.threads);
+    check(outcome);
     std::size_t packed_bytes = 0;
     for_each_stretch(*box, record.segment.shape, [&](std::uint64_t first, std::uint64_t count) {
       std::memmove(decoded.get() + packed_bytes, decoded.get() + first * element_bytes,
                    count * element_bytes);
       packed_bytes += count * element_bytes;
+      validity.append({bits.get(), first}, count);
     });
     values.write({decoded.get(), packed_bytes}, *executor);
   }
+  validity.write(values, *executor);
 }
 
 }  // namespace bitfold

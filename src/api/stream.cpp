@@ -18,7 +18,7 @@ FrameInfo compress(Source& array, const ArraySpec& spec, Sink& frame, const Opti
                    const Execution& execution) {
   Input input(array);
   Output output(frame);
-  return compress_in_pieces(input, Recipe::of(spec, options), output, backend_for_streams(execution));
+  return compress_in_pieces(input, {}, Recipe::of(spec, options), output, backend_for_streams(execution));
 }
 
 struct FrameReader::State {

@@ -30,29 +30,41 @@ HWY_NOINLINE std::uint64_t check_of(const void* words, std::size_t count, std::u
 template <class Word>
 HWY_NOINLINE HWY_FLATTEN TileEntry encode_one(SimdTile<Word>& tile, const Tiling& tiling,
                                               std::uint32_t number, const Program& program,
-                                              const std::byte* values, std::uint32_t* out) {
-  const std::byte* first = values + aim(tile, tiling, number);
-  const auto load = [&] { tile.load(first, tiling.strides); };
+                                              const Intake& intake, const std::byte* values,
+                                              std::uint32_t* out) {
+  const std::uint32_t first_byte = aim(tile, tiling, number);
+  const auto load = [&] { tile.load(values + first_byte, tiling.strides); };
   load();
-  return encode_tile<BuiltinStages>(tile, program, out, 0, load);
+  return encode_values<BuiltinStages>(tile, program, intake, first_byte >> element_bytes_log2(tile.type), out,
+                                      0, load);
 }
 
 template <class Word>
-HWY_NOINLINE HWY_FLATTEN bool decode_one(SimdTile<Word>& tile, const SegmentJob& job, std::uint32_t number,
-                                         TileEntry entry, std::uint32_t* record, std::byte* values) {
-  std::byte* first = values + aim(tile, job.tiling, number);
+HWY_NOINLINE HWY_FLATTEN Faults decode_one(SimdTile<Word>& tile, const SegmentJob& job, std::uint32_t number,
+                                           TileEntry entry, std::uint32_t* record, const Outlet& outlet) {
+  const std::uint32_t first_byte = aim(tile, job.tiling, number);
+  const std::uint32_t first_value = first_byte >> element_bytes_log2(job.type);
+  clip(tile, first_value, job.wanted_begin, job.wanted_end);
+  tile.entry_count = outlet.entry_count;
   tile.lookahead.aim(number);
   tile.lookahead.fetch_share();
-  if (!decode_tile<BuiltinStages>(tile, job.program, entry, record)) return false;
-  tile.store(first, job.tiling.strides);
-  return true;
+  const Faults faults = decode_values<BuiltinStages>(
+      tile, job.program, entry, record, outlet.validity, outlet.first_bit + first_value, [&] {
+        with_unsigned_storage<Word>(job.type, [&]<class Element>(Element) HWY_ATTR {
+          tile.map([entries = reinterpret_cast<const Element*>(outlet.entries)](Word code) {
+            return Word{entries[code]};
+          });
+        });
+      });
+  tile.store(outlet.values + first_byte, job.tiling.strides);
+  return faults;
 }
 
 /// Returns its size in words. It will be copied to `page_start` words after any `destination`.
 template <class Word>
 std::uint32_t encode_page(SimdTile<Word>& tile, const SegmentJob& job, std::uint32_t page,
-                          const std::byte* values, std::uint32_t* out, const std::byte* destination,
-                          std::size_t page_start) {
+                          const std::byte* values, const Intake& intake, std::uint32_t* out,
+                          const std::byte* destination, std::size_t page_start) {
   const unsigned table_words = entry_table_words(job.type);
   std::uint32_t* body = out + kCheckWords;
   const std::uint32_t* first_record = body + table_words;
@@ -64,10 +76,10 @@ std::uint32_t encode_page(SimdTile<Word>& tile, const SegmentJob& job, std::uint
     std::uint32_t* record = body + body_words;
     const std::uint32_t number = job.first_tile(page) + i;
     tile.lookahead.aim(number);
-    const TileEntry entry = encode_one(tile, job.tiling, number, job.program, values, record);
+    const TileEntry entry = encode_one(tile, job.tiling, number, job.program, intake, values, record);
     entries[i] = static_cast<std::uint16_t>(entry.bits);
-    is_uniform = is_uniform && entry.kind() == TileKind::constant && entries[i] == entries[0] &&
-                 std::equal(record, record + entry.word_count(), first_record);
+    is_uniform = is_uniform && entry.kind() == TileKind::constant && !entry.has_nulls() &&
+                 entries[i] == entries[0] && std::equal(record, record + entry.word_count(), first_record);
     check += check_of(record, entry.word_count(), record_position(i));
     if (destination != nullptr)
       prefetch(destination, 4 * (page_start + kCheckWords + body_words), std::size_t{4} * entry.word_count());
@@ -86,24 +98,26 @@ std::uint32_t encode_page(SimdTile<Word>& tile, const SegmentJob& job, std::uint
 }
 
 template <class Word>
-bool decode_page(SimdTile<Word>& tile, const SegmentJob& job, std::uint32_t page, Stretch bytes,
-                 std::byte* values, RecordBuffer& record) {
-  if (bytes.size == 0) return false;
+Faults decode_page(SimdTile<Word>& tile, const SegmentJob& job, std::uint32_t page, Stretch bytes,
+                   const Outlet& outlet, RecordBuffer& record) {
+  if (bytes.size == 0) return kDamaged;
   const std::byte* body = bytes.data + std::size_t{4} * kCheckWords;
   const auto body_words = static_cast<unsigned>(bytes.size / 4 - kCheckWords);
   const bool is_uniform = is_uniform_page(body_words, job.type);
   const unsigned table_words = is_uniform ? body_words : entry_table_words(job.type);
-  if (body_words < table_words) return false;
+  if (body_words < table_words) return kDamaged;
   std::uint64_t check = job.page_seed(page) + check_of(body, table_words, 0);
   EntryTable entries{};
   std::memcpy(is_uniform ? static_cast<void*>(record.data()) : entries.data(), body,
               std::size_t{4} * table_words);
 
   unsigned at = table_words;
+  Faults faults = 0;
   for (unsigned i = 0; i < page_tiles(job.type); ++i) {
     const bool has_tile = i < job.tiles_in(page);
     TileEntry entry{entries[i]};
-    if (!is_legal_entry(entry, has_tile, job.type) || entry.word_count() > body_words - at) return false;
+    if (!is_legal_entry(entry, has_tile, job.type, job.is_nullable) || entry.word_count() > body_words - at)
+      return kDamaged;
     if (is_uniform) {
       entry = TileEntry::of(TileKind::constant, body_words);
     } else {
@@ -113,10 +127,9 @@ bool decode_page(SimdTile<Word>& tile, const SegmentJob& job, std::uint32_t page
       // The next record is likely to be about as long.
       prefetch(body, std::size_t{4} * at, std::size_t{4} * entry.word_count());
     }
-    if (has_tile && !decode_one(tile, job, job.first_tile(page) + i, entry, record.data(), values))
-      return false;
+    if (has_tile) faults |= decode_one(tile, job, job.first_tile(page) + i, entry, record.data(), outlet);
   }
-  return at == body_words && check == load_u64(bytes.data);
+  return at == body_words && check == load_u64(bytes.data) ? faults : kDamaged;
 }
 
 /// Calls `f` with a tile of the right word for the type.
@@ -141,25 +154,25 @@ HWY_FLATTEN Extremes extremes_in_cache(const std::byte* values, unsigned count, 
 
 }  // namespace
 
-void encode_pages(PageRun run, const std::byte* values, const Precision& precision, std::uint32_t* out,
-                  std::uint32_t* ends, const std::byte* destination) {
+void encode_pages(PageRun run, const std::byte* values, const Precision& precision, const Intake& intake,
+                  std::uint32_t* out, std::uint32_t* ends, const std::byte* destination) {
   with_tile(run.job->type, precision, [&](auto& tile) {
     tile.lookahead.follow(run.job->tiling, values, run.job->type);
     std::uint32_t end = 0;
     for (std::uint32_t i = 0; i < run.count; ++i)
-      ends[i] = end += encode_page(tile, *run.job, run.first + i, values, out + end, destination, end);
+      ends[i] = end +=
+          encode_page(tile, *run.job, run.first + i, values, intake, out + end, destination, end);
   });
 }
 
-bool decode_pages(PageRun run, Stretch segment, std::uint64_t step, std::byte* values) {
-  return with_tile(run.job->type, {.step = step}, [&](auto& tile) {
-    tile.lookahead.follow(run.job->tiling, values, run.job->type);
+Faults decode_pages(PageRun run, Stretch segment, const Outlet& outlet) {
+  return with_tile(run.job->type, {.step = outlet.step}, [&](auto& tile) {
+    tile.lookahead.follow(run.job->tiling, outlet.values, run.job->type);
     alignas(64) RecordBuffer record{};
-    for (std::uint32_t page = run.first; page < run.first + run.count; ++page) {
-      if (!decode_page(tile, *run.job, page, find_page(segment, *run.job, page), values, record))
-        return false;
-    }
-    return true;
+    Faults faults = 0;
+    for (std::uint32_t page = run.first; page < run.first + run.count; ++page)
+      faults |= decode_page(tile, *run.job, page, find_page(segment, *run.job, page), outlet, record);
+    return faults;
   });
 }
 
@@ -168,8 +181,9 @@ std::uint32_t measure(const Trial& trial) {
     alignas(64) RecordBuffer record;
     std::uint32_t cost = 0;
     for (std::uint32_t sample = 0; sample < trial.sample_count; ++sample) {
-      const TileEntry entry = encode_one(tile, trial.tiling, trial.sampled_tile(sample), trial.program,
-                                         static_cast<const std::byte*>(trial.values), record.data());
+      const TileEntry entry =
+          encode_one(tile, trial.tiling, trial.sampled_tile(sample), trial.program, trial.intake,
+                     static_cast<const std::byte*>(trial.values), record.data());
       cost += Trial::cost(entry, tile.extent);
     }
     return cost;
@@ -200,13 +214,13 @@ HWY_EXPORT(decode_pages);
 HWY_EXPORT(measure);
 HWY_EXPORT(extremes);
 
-void encode_pages(PageRun run, const std::byte* values, const Precision& precision, std::uint32_t* out,
-                  std::uint32_t* ends, const std::byte* destination) {
-  HWY_DYNAMIC_DISPATCH(encode_pages)(run, values, precision, out, ends, destination);
+void encode_pages(PageRun run, const std::byte* values, const Precision& precision, const Intake& intake,
+                  std::uint32_t* out, std::uint32_t* ends, const std::byte* destination) {
+  HWY_DYNAMIC_DISPATCH(encode_pages)(run, values, precision, intake, out, ends, destination);
 }
 
-bool decode_pages(PageRun run, Stretch segment, std::uint64_t step, std::byte* values) {
-  return HWY_DYNAMIC_DISPATCH(decode_pages)(run, segment, step, values);
+Faults decode_pages(PageRun run, Stretch segment, const Outlet& outlet) {
+  return HWY_DYNAMIC_DISPATCH(decode_pages)(run, segment, outlet);
 }
 
 std::uint32_t measure(const Trial& trial) { return HWY_DYNAMIC_DISPATCH(measure)(trial); }

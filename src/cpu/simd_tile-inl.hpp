@@ -45,6 +45,12 @@ class SimdTile : public TileState<Word, HostWarp> {
   HWY_NOINLINE void store(void* first, Xyz strides) {
     lookahead.fetch_share();
     with_unsigned_storage<Word>(this->type, [&]<class Element>(Element) HWY_ATTR {
+      if (!this->is_all_wanted()) {
+        for (std::size_t i = this->wanted_begin; i < lesser(this->wanted_end, extent.x); ++i)
+          transfer_run<Element, 1>(std::as_const(words_) + i,
+                                   static_cast<std::byte*>(first) + sizeof(Element) * i);
+        return;
+      }
       transfer<Element>(static_cast<std::byte*>(first), strides);
     });
   }
@@ -62,6 +68,71 @@ class SimdTile : public TileState<Word, HostWarp> {
   HWY_NOINLINE void map(F f) {
     lookahead.fetch_share();
     for (Word& word : words_) word = f(word);
+  }
+
+  template <class F, class Op>
+  auto fold(F f, Op op) {
+    return fold_rows(*this, f, op);
+  }
+
+  template <class F>
+  HWY_NOINLINE HWY_FLATTEN void each_place(unsigned count, F f) {
+    for (unsigned place = 0; place < count; ++place) f(words_[place], place);
+  }
+
+  template <class Element>
+  HWY_NOINLINE auto bundles() const {
+    typename State::template Bundles<Element> tied;
+    transfer_run<Element, kTileValues>(words_, reinterpret_cast<std::byte*>(&tied));
+    return tied;
+  }
+
+  template <class Element>
+  HWY_NOINLINE void set_bundles(const typename State::template Bundles<Element>& tied) {
+    transfer_run<Element, kTileValues>(words_, reinterpret_cast<const std::byte*>(&tied));
+  }
+
+  [[nodiscard]] HWY_NOINLINE Mask run_ends() const {
+    Mask ends{};
+    for (std::size_t row = 0; row < kRows; ++row) {
+      const Word* words = words_ + row * kLanes;
+      const unsigned lanes = row + 1 < kRows ? kLanes : kLanes - 1;
+      for (unsigned lane = 0; lane < lanes; ++lane)
+        ends[lane] |= std::uint32_t{words[lane] != words[lane + 1]} << row;
+    }
+    return ends;
+  }
+
+  HWY_NOINLINE void keep(const Mask& mask) {
+    const Mask bitmap = Masks<SimdTile>::transposed(mask);
+    Word* out = words_;
+    for (std::size_t row = 0; row < kRows; ++row) {
+      for (std::uint32_t lanes = bitmap[row]; lanes != 0; lanes &= lanes - 1)
+        *out++ = words_[row * kLanes + lowest_one(lanes)];
+    }
+    std::fill(out, words_ + kTileValues, words_[0]);
+  }
+
+  /// From the back, so that no word is overwritten before its last use.
+  HWY_NOINLINE void spread(const Mask& ends) {
+    const Mask bitmap = Masks<SimdTile>::transposed(ends);
+    std::size_t rank = HostWarp::sum(Masks<SimdTile>::counts(ends));
+    for (std::size_t row = kRows; row-- > 0;) {
+      Word* out = words_ + row * kLanes;
+      if (bitmap[row] == 0) {
+        std::fill_n(out, kLanes, Word{words_[rank]});
+        continue;
+      }
+#pragma GCC unroll 32
+      for (int lane = kLanes - 1; lane >= 0; --lane) out[lane] = words_[rank -= bitmap[row] >> lane & 1];
+    }
+  }
+
+  [[nodiscard]] HWY_NOINLINE Mask named_places() const {
+    Mask named{};
+    for (unsigned i = 0; i < extent.x; ++i)
+      named[(words_[i] - 1) % kLanes] |= 1U << (words_[i] - 1) / kLanes % kRows;
+    return named;
   }
 
   template <class Predicate>
@@ -139,6 +210,8 @@ class SimdTile : public TileState<Word, HostWarp> {
   }
 
   void arrange_by_rows() {}
+  void discard() {}
+  [[nodiscard]] Word first() const { return words_[0]; }
   Word& at(unsigned row, unsigned lane) { return words_[row * kLanes + lane]; }
 
   Word exchange_first(Word value) { return std::exchange(words_[0], value); }

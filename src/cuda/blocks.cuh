@@ -3,9 +3,6 @@
 // does, so one warp does that for a whole page, with a lane for each tile.
 #pragma once
 
-#include <algorithm>
-#include <tuple>
-
 #include "bitfold/cuda/warp_tile.cuh"
 #include "cuda/kernels.hpp"
 
@@ -29,9 +26,9 @@ struct alignas(8) TileSite {
             box.extent.x | box.extent.y << 11 | box.extent.z << 22};
   }
 
-  template <class Tile>
+  template <class Pipeline, class Tile>
   BITFOLD_DEVICE void aim(Tile& tile, const Coding& coding) const {
-    tile.shape = coding.shape;
+    tile.shape = Pipeline::shape(coding.shape);
     tile.extent = sides();
   }
 
@@ -46,11 +43,10 @@ struct PageOf {
   const SegmentJob& segment;
   std::uint32_t number;
 
-  BITFOLD_DEVICE PageOf(const SegmentJob& job, std::uint32_t page_in_pass)
-      : segment(job), number(page_in_pass - job.first_page) {}
   [[nodiscard]] BITFOLD_DEVICE Type type() const { return Pipeline::type(segment.type); }
   [[nodiscard]] BITFOLD_DEVICE unsigned tile_count() const {
-    return lesser(page_tiles(type()), segment.tiling.tile_count - number * page_tiles(type()));
+    const std::uint32_t before = number * page_tiles(type());
+    return lesser(page_tiles(type()), greater(segment.tiling.tile_count, before) - before);
   }
   [[nodiscard]] BITFOLD_DEVICE TileSite site(unsigned tile) const {
     return TileSite::of(segment.tiling.box(number * page_tiles(type()) + tile), type());
@@ -104,28 +100,6 @@ BITFOLD_DEVICE std::uint64_t check_share(const std::uint32_t* words, unsigned co
       count, [&](int i) { return words[i]; },
       [&](int i, std::uint32_t word, bool) { share += check_term(word, position + i); });
   return share;
-}
-
-/// The default pipelines for a bound. Each adds about 20 s to the build.
-template <Type ElementType, class Quantizer>
-using FieldPreset = Preset<ElementType, Quantizer, Lorenzo, Fixed<Groups, 0>>;
-using Presets = std::tuple<FieldPreset<Type::f32, Quantize>, FieldPreset<Type::f64, Quantize>,
-                           FieldPreset<Type::f16, Quantize>, FieldPreset<Type::bf16, Quantize>,
-                           FieldPreset<Type::f32, LogQuantize>, FieldPreset<Type::f64, LogQuantize>>;
-
-/// Returns f(word, pipeline class) for those that run a pass fastest.
-template <std::size_t Next = 0, class F>
-auto with_best_pipeline(const Pass& pass, F f) {
-  if constexpr (Next == std::tuple_size_v<Presets>) {
-    return has_wide_words(pass.segments.front().type) ? f(std::uint64_t{}, BuiltinStages{})
-                                                      : f(std::uint32_t{}, BuiltinStages{});
-  } else {
-    using Candidate = std::tuple_element_t<Next, Presets>;
-    using Word = std::conditional_t<has_wide_words(*Candidate::kType), std::uint64_t, std::uint32_t>;
-    const auto runs = [](const SegmentJob& job) { return Candidate::runs(job.type, job.program); };
-    return std::ranges::all_of(pass.segments, runs) ? f(Word{}, Candidate{})
-                                                    : with_best_pipeline<Next + 1>(pass, f);
-  }
 }
 
 }  // namespace bitfold::cuda

@@ -7,6 +7,7 @@
 // Coders wait only for the places of their earlier pages, and a place only for the sizes of pages that
 // running blocks drew before. So the lowest page without a size can always go on.
 #include "cuda/page_clerk.cuh"
+#include "cuda/presets.cuh"
 
 namespace bitfold::cuda {
 namespace {
@@ -20,13 +21,16 @@ constexpr unsigned kLivePages = 8;
 /// An H100 holds three blocks: it has 228 KiB, and keeps 1 KiB of it for each. The interpreter and the 16-bit
 /// floats need more registers than three leave, and so have the room to keep a first tile's record in place.
 template <class Pipeline>
-constexpr unsigned kBlocksPerProcessor = element_bytes_log2(Pipeline::kType.value_or(Type::u8)) > 1 ? 3 : 2;
+constexpr unsigned kBlocksPerProcessor =
+    Pipeline::kIsGeneral || Pipeline::kType == Type::f16 || Pipeline::kType == Type::bf16 ? 2 : 3;
 
 template <class Word, class Pipeline>
 struct EncodeShared {
-  using Tile = std::conditional_t<kBlocksPerProcessor<Pipeline> == 3, WarpTile<Word>,
-                                  WarpTile<Word, kTileValues / 2 + 20>>;
-  static constexpr unsigned kRingQuads = kTileValues * sizeof(Word) / 16;
+  using Tile =
+      std::conditional_t<kBlocksPerProcessor<Pipeline> == 3, WarpTile<Word, 20, Bundled<Word, Pipeline>>,
+                         WarpTile<Word, kTileValues / 2 + 20>>;
+  static constexpr unsigned kRingQuads =
+      kTileValues * sizeof(Word) / 16 + (Pipeline::kIsGeneral ? kMostMaskWords : 0);
 
   struct Coder {
     uint4 records[Tile::kBufferWords / 4];
@@ -134,7 +138,7 @@ class PageCoder {
       const auto load = [&] {
         tile.load(order().values + order().sites[has_tile ? i : 0].first_byte, order().coding.strides);
       };
-      order().sites[has_tile ? i : 0].aim(tile, order().coding);
+      order().sites[has_tile ? i : 0].template aim<Pipeline>(tile, order().coding);
       load();
       if (k == 0) {
         // While the loads are under way. Warps that go on together share their instruction fetches.
@@ -144,7 +148,9 @@ class PageCoder {
       TileEntry entry;
       if (BITFOLD_MOSTLY(has_tile)) {
         tile.precision = &order().precision;
-        entry = encode_tile<Pipeline>(tile, order().coding.program, records(), used, load);
+        entry = encode_values<Pipeline>(tile, order().coding.program, order().intake,
+                                        order().sites[i].first_byte >> element_bytes_log2(type), records(),
+                                        used, load);
         Warp::sync();
         check += check_share(records() + used, entry.word_count(), record_position(i));
       }
@@ -242,8 +248,8 @@ __global__ void __launch_bounds__(kEncodeThreads<Word>, kBlocksPerProcessor<Pipe
 
 }  // namespace
 
-Kernel<EncodeArguments> encode_kernel(const Pass& pass) {
-  return with_best_pipeline(pass, []<class Word, class Pipeline>(Word, Pipeline) {
+Kernel<EncodeArguments> encode_kernel(const JobList& jobs) {
+  return with_best_pipeline(jobs, []<class Word, class Pipeline>(Word, Pipeline) {
     return Kernel<EncodeArguments>{encode_pages<Word, Pipeline>, kEncodeThreads<Word>,
                                    sizeof(EncodeShared<Word, Pipeline>)};
   });

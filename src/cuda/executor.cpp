@@ -1,5 +1,6 @@
 #include <algorithm>
 
+#include "cuda/dictionaries.hpp"
 #include "cuda/runner.hpp"
 
 namespace bitfold::cuda {
@@ -68,6 +69,18 @@ class DeviceExecutor final : public Executor {
     scan_chunks_kernel().launch(firsts.back(), stream_, arguments);
     merge_chunks_kernel().launch(scans.size(), stream_, arguments);
     return download(totals, scans.size());
+  }
+
+  std::vector<Tally> make_dictionaries(const Dictionaries& dictionaries, std::span<const CompressItem> arrays,
+                                       std::byte* space, bool gives_codes) override {
+    const DeviceScope scope(device_);
+    Tables tables;
+    const DeviceDictionaries maker(dictionaries, {}, tables);
+    const std::size_t arrays_at = tables.add(arrays);
+    upload(tables);
+    maker.count(tables, {tables.at<CompressItem>(arrays_at)}, space, stream_);
+    if (gives_codes) maker.give_codes(tables, nullptr, space, stream_);
+    return download(dictionaries.space_in(space).tallies, dictionaries.jobs().size());
   }
 
   std::vector<std::uint32_t> measure(std::span<const Trial> trials) override {

@@ -33,6 +33,9 @@ struct EncodeArguments {
   std::uint32_t* page_words;      ///< One for each page.
   std::uint32_t* bundle_words;    ///< One for each `kBundlePages`.
   std::uint64_t* segment_starts;  ///< One for each segment.
+  // From earlier launches, one for each table:
+  const CodeBook* books = nullptr;
+  const Outcome* table_bodies = nullptr;
 };
 
 /// A second page halves what a block's start costs. With more, blocks drift apart and memory slows down.
@@ -40,9 +43,14 @@ inline constexpr unsigned kMostBlockPages = 2;
 /// This many blocks take consecutive pages at the same time, and then the next ones.
 inline constexpr unsigned kBlocksAbreast = 32;
 
-/// Takes one block for each `pages_per_block`, after `header_blocks` with one thread for each segment.
+/// A block decodes a small dictionary for itself, which more pages make up for.
+inline constexpr unsigned kMostDictionaryPages = 4;
+
+/// Takes `header_blocks` with one thread for each segment, then a block for each page of a table, which
+/// checks it, and then one for each `pages_per_block`. Where there are tables, those must be of one segment.
 struct DecodeArguments {
   DevicePass pass;
+  DevicePass tables;
   Items<DecompressItem> items;
   Outcome* outcomes;  ///< All zero at the launch.
   std::uint32_t header_blocks;
@@ -50,7 +58,7 @@ struct DecodeArguments {
 };
 
 /// The fastest kernels that can run every segment of a pass.
-Kernel<EncodeArguments> encode_kernel(const Pass& pass);
+Kernel<EncodeArguments> encode_kernel(const JobList& jobs);
 Kernel<DecodeArguments> decode_kernel(const Pass& pass);
 
 inline constexpr unsigned kSamplesPerBlock = 4;

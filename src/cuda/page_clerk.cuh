@@ -11,6 +11,7 @@ namespace bitfold::cuda {
 struct PageOrder {
   Coding coding;
   Precision precision;
+  Intake intake;
   const std::byte* values;  ///< Of the segment.
   std::uint32_t segment;    ///< `kNoSegment` when no page is left.
   std::uint32_t tile_count;
@@ -59,8 +60,9 @@ class PageClerk {
       if (!is_page(task)) return task;
       copy_words(order.coding, job(task).coding());
       copy_words(order.precision, precision(job(task)));
+      if constexpr (Pipeline::kIsGeneral) Warp::once([&] { order.intake = intake(job(task)); });
     }
-    const Page page(job(task), task.page);
+    const Page page{job(task), task.page - job(task).first_page};
     const auto* values =
         static_cast<const std::byte*>(arguments_.items[page.segment.array].array) + page.segment.first_byte;
     const unsigned tile_count = is_aligned(values, page.type()) ? page.tile_count() : 0;
@@ -81,7 +83,8 @@ class PageClerk {
   BITFOLD_DEVICE void prefetch(PageTask task, const PageOrder& order) const {
     const Coding& coding = order.coding;
     const unsigned size_log2 = element_bytes_log2(Pipeline::type(coding.type));
-    const std::uint32_t row = coding.shape.place(Warp::lane() * kLanes).dot(coding.strides) << size_log2;
+    const std::uint32_t row = Pipeline::shape(coding.shape).place(Warp::lane() * kLanes).dot(coding.strides)
+                              << size_log2;
     const std::uint32_t last = (job(task).tiling.extent.volume() - 1) << size_log2;
     const std::byte* values = order.values;
     BITFOLD_NO_UNROLL
@@ -93,11 +96,11 @@ class PageClerk {
   }
 
   BITFOLD_DEVICE void publish_size(PageTask task, PageReport<Word>& report) const {
-    const Page page(job(task), task.page);
+    const Page page{job(task), task.page - job(task).first_page};
     const unsigned lane = Warp::lane();
     const TileEntry first{report.entries[0]};
     bool is_uniform = page.tile_count() == 0;
-    if (BITFOLD_RARELY(first.kind() == TileKind::constant)) {
+    if (BITFOLD_RARELY(first.kind() == TileKind::constant && !first.has_nulls())) {
       is_uniform =
           Warp::vote(lane < page.tile_count() && (report.entries[lane] != first.bits ||
                                                   report.constants[lane] != report.constants[0])) == 0;
@@ -106,7 +109,7 @@ class PageClerk {
     const unsigned word_count =
         kCheckWords + table_words +
         Warp::sum({lane < kPageWarps<Word> && !is_uniform ? report.record_words[lane] : 0});
-    ledger_.enter(task.page, word_count + (page.number == 0 ? page.segment.prefix_words() : 0));
+    ledger_.enter(task.page, word_count + (page.number == 0 ? words_before_pages(page.segment) : 0));
     Warp::once([&] {
       report.is_uniform = is_uniform;
       report.table_words = table_words;
@@ -121,7 +124,7 @@ class PageClerk {
     if (!ledger_.try_to_reach(task, segment)) return false;
     const CompressItem& item = arguments_.items[segment.array];
     const std::uint32_t number = task.page - segment.first_page;
-    const std::uint32_t start = ledger_.page_start() + (number == 0 ? segment.prefix_words() : 0);
+    const std::uint32_t start = ledger_.page_start() + (number == 0 ? words_before_pages(segment) : 0);
     const std::uint32_t end = start + report.word_count;
     const std::uint64_t end_byte = 4 * (ledger_.segment_start() + end);
     const bool fits = end_byte <= item.capacity_bytes;
@@ -164,6 +167,15 @@ class PageClerk {
   [[nodiscard]] BITFOLD_DEVICE const Precision& precision(const SegmentJob& segment) const {
     return arguments_.resolved != nullptr ? arguments_.resolved[segment.array]
                                           : arguments_.pass.arrays[segment.array].precision;
+  }
+
+  [[nodiscard]] BITFOLD_DEVICE Intake intake(const SegmentJob& segment) const {
+    return {validity_of(arguments_.items[segment.array], segment),
+            segment.has_table() ? arguments_.books[segment.table] : CodeBook{}};
+  }
+  [[nodiscard]] BITFOLD_DEVICE std::uint32_t words_before_pages(const SegmentJob& segment) const {
+    const bool has_table = Pipeline::kIsGeneral && segment.has_table();
+    return segment.prefix_words() + (has_table ? table_words(arguments_.table_bodies[segment.table]) : 0);
   }
 
   BITFOLD_DEVICE void begin_segment(PageTask task, const CompressItem& item, bool fits) const {

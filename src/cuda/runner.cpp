@@ -23,12 +23,24 @@ bool has_own_sectors(const SegmentJob& job) {
   return !job.tiling.transposed && (is_one_line || job.strides.y * type_bytes(job.type) % kSectorBytes == 0);
 }
 
-std::uint32_t pages_each(const Pass& pass) {
-  const std::uint32_t each = pass.segments.front().page_count;
-  const auto is_in_step = [&](const SegmentJob& job) {
-    return job.first_page % each == 0 && job.page_count <= each;
-  };
-  return std::ranges::all_of(pass.segments, is_in_step) ? each : 0;
+bool all_start_at_multiples(const JobList& jobs, std::uint32_t pages) {
+  return std::ranges::all_of(jobs.segments,
+                             [&](const SegmentJob& job) { return job.first_page % pages == 0; });
+}
+
+std::uint32_t pages_each(const JobList& jobs) {
+  const std::uint32_t each = jobs.segments.front().wanted_page_count();
+  const auto fits = [&](const SegmentJob& job) { return job.wanted_page_count() <= each; };
+  return all_start_at_multiples(jobs, each) && std::ranges::all_of(jobs.segments, fits) ? each : 0;
+}
+
+std::uint32_t pages_per_block(const Pass& pass, unsigned resident_blocks) {
+  const bool has_tables = !pass.tables.segments.empty();
+  const std::uint32_t pages = has_tables ? kMostDictionaryPages : kMostBlockPages;
+  const bool is_long = pass.page_count >= 4 * pages * resident_blocks;
+  const bool blocks_keep_to_a_segment = !has_tables || all_start_at_multiples(pass, pages * kBlocksAbreast);
+  return is_long && blocks_keep_to_a_segment && std::ranges::all_of(pass.segments, has_own_sectors) ? pages
+                                                                                                    : 1;
 }
 
 }  // namespace
@@ -37,11 +49,16 @@ DeviceRunner::DeviceRunner(const Work& work, int device, Tables& tables)
     : device_(device),
       array_count_(static_cast<std::uint32_t>(work.arrays.size())),
       arrays_at_(tables.add(work.arrays)),
-      header_words_at_(tables.add(work.header_words)) {
+      header_words_at_(tables.add(work.header_words)),
+      table_arrays_at_(tables.add(std::vector<ArrayJob>(
+          greater(work.passes[0].tables.segments.size(), work.passes[1].tables.segments.size())))) {
   for (const Pass& pass : work.passes) {
     if (!pass.segments.empty()) load_pass(pass, tables);
   }
   zeroed_bytes_ = workspace_bytes_;
+  for (LoadedPass& pass : passes_) {
+    if (pass.dictionaries) pass.dictionaries_space_at = reserve_space(pass.dictionaries->memory_bytes());
+  }
   if (work.needs_ranges()) load_ranges(work, tables);
 }
 
@@ -51,23 +68,33 @@ std::size_t DeviceRunner::reserve_space(std::size_t bytes) {
   return offset;
 }
 
-void DeviceRunner::load_pass(const Pass& pass, Tables& tables) {
+DeviceRunner::LoadedJobs DeviceRunner::load_jobs(const JobList& jobs, Tables& tables) {
   std::vector<std::uint32_t> first_pages;
-  for (const SegmentJob& job : pass.segments) first_pages.push_back(job.first_page);
-  const Kernel<EncodeArguments> encoder = encode_kernel(pass);
-  const Kernel<DecodeArguments> decoder = decode_kernel(pass);
+  for (const SegmentJob& job : jobs.segments) first_pages.push_back(job.first_page);
+  const Kernel<EncodeArguments> encoder = encode_kernel(jobs);
   encoder.prepare();
-  decoder.prepare();
-  const bool is_long = pass.page_count >= 4 * kMostBlockPages * decoder.resident_blocks(device_);
-  const std::uint32_t decoder_pages =
-      is_long && std::ranges::all_of(pass.segments, has_own_sectors) ? kMostBlockPages : 1;
-  passes_.push_back({tables.add(pass.segments), tables.add(first_pages),
-                     static_cast<std::uint32_t>(first_pages.size()), pass.page_count, pages_each(pass),
-                     encoder, decoder, lesser(encoder.resident_blocks(device_), pass.page_count),
-                     decoder_pages, reserve_space(sizeof(std::uint32_t)),
-                     reserve_space(sizeof(std::uint32_t) * pass.page_count),
-                     reserve_space(sizeof(std::uint32_t) * divide_up(pass.page_count, kBundlePages)),
-                     reserve_space(sizeof(std::uint64_t) * first_pages.size())});
+  return {tables.add(jobs.segments),
+          tables.add(first_pages),
+          static_cast<std::uint32_t>(first_pages.size()),
+          jobs.page_count,
+          pages_each(jobs),
+          encoder,
+          lesser(encoder.resident_blocks(device_), jobs.page_count),
+          reserve_space(sizeof(std::uint32_t)),
+          reserve_space(sizeof(std::uint32_t) * jobs.page_count),
+          reserve_space(sizeof(std::uint32_t) * divide_up(jobs.page_count, kBundlePages)),
+          reserve_space(sizeof(std::uint64_t) * first_pages.size())};
+}
+
+void DeviceRunner::load_pass(const Pass& pass, Tables& tables) {
+  LoadedPass& loaded = passes_.emplace_back();
+  loaded.segments = load_jobs(pass, tables);
+  loaded.decoder = decode_kernel(pass);
+  loaded.decoder.prepare();
+  loaded.decoder_pages = pages_per_block(pass, loaded.decoder.resident_blocks(device_));
+  if (pass.tables.segments.empty()) return;
+  loaded.tables = load_jobs(pass.tables, tables);
+  loaded.dictionaries.emplace(pass.dictionaries, pass.tables.segments, tables);
 }
 
 void DeviceRunner::load_ranges(const Work& work, Tables& tables) {
@@ -82,12 +109,24 @@ void DeviceRunner::load_ranges(const Work& work, Tables& tables) {
              reserve_space(sizeof(Precision) * array_count_)};
 }
 
-DevicePass DeviceRunner::on_device(const LoadedPass& pass) const {
-  return {tables_.at<SegmentJob>(pass.segments_at),
-          {tables_.at<std::uint32_t>(pass.first_pages_at), pass.segment_count, pass.pages_each},
-          pass.page_count,
+DevicePass DeviceRunner::on_device(const LoadedJobs& jobs) const {
+  return {tables_.at<SegmentJob>(jobs.segments_at),
+          {tables_.at<std::uint32_t>(jobs.first_pages_at), jobs.segment_count, jobs.pages_each},
+          jobs.page_count,
           tables_.at<ArrayJob>(arrays_at_),
           tables_.at<std::uint32_t>(header_words_at_)};
+}
+
+EncodeArguments DeviceRunner::encoding(const LoadedJobs& jobs, Items<CompressItem> items, Outcome* outcomes,
+                                       void* workspace) const {
+  return {on_device(jobs),
+          items,
+          outcomes,
+          nullptr,
+          space<std::uint32_t>(workspace, jobs.ticket_space_at),
+          space<std::uint32_t>(workspace, jobs.sizes_space_at),
+          space<std::uint32_t>(workspace, jobs.bundles_space_at),
+          space<std::uint64_t>(workspace, jobs.starts_space_at)};
 }
 
 void DeviceRunner::compress(Items<CompressItem> items, Outcome* outcomes, void* workspace,
@@ -108,12 +147,22 @@ void DeviceRunner::compress(Items<CompressItem> items, Outcome* outcomes, void* 
     merge_chunks_kernel().launch(array_count_, stream, arguments);
   }
   for (const LoadedPass& pass : passes_) {
-    pass.encoder.launch(
-        pass.encoder_blocks, stream,
-        {on_device(pass), items, outcomes, resolved, space<std::uint32_t>(workspace, pass.ticket_space_at),
-         space<std::uint32_t>(workspace, pass.sizes_space_at),
-         space<std::uint32_t>(workspace, pass.bundles_space_at),
-         space<std::uint64_t>(workspace, pass.starts_space_at)});
+    EncodeArguments arguments = encoding(pass.segments, items, outcomes, workspace);
+    arguments.resolved = resolved;
+    TableHandover handover;
+    if (pass.dictionaries) {
+      auto* memory = space<std::byte>(workspace, pass.dictionaries_space_at);
+      pass.dictionaries->count(tables_, items, memory, stream);
+      handover = pass.dictionaries->give_codes(tables_, on_device(pass.tables).segments, memory, stream);
+      EncodeArguments of_tables = encoding(pass.tables, {handover.items}, handover.outcomes, workspace);
+      of_tables.pass.segments = handover.jobs;
+      of_tables.pass.arrays = tables_.at<ArrayJob>(table_arrays_at_);
+      pass.tables.encoder.launch(pass.tables.encoder_blocks, stream, of_tables);
+      arguments.books = handover.books;
+      arguments.table_bodies = handover.outcomes;
+    }
+    pass.segments.encoder.launch(pass.segments.encoder_blocks, stream, arguments);
+    if (pass.dictionaries) pass.dictionaries->place(handover, arguments, stream);
   }
 }
 
@@ -121,12 +170,14 @@ void DeviceRunner::decompress(Items<DecompressItem> items, Outcome* outcomes, St
   const DeviceScope scope(device_);
   check(cudaMemsetAsync(outcomes, 0, sizeof(Outcome) * array_count_, stream));
   for (const LoadedPass& pass : passes_) {
-    const std::uint32_t header_blocks = divide_up(pass.segment_count, pass.decoder.block_threads);
+    const std::uint32_t page_count = pass.segments.page_count;
+    const std::uint32_t header_blocks = divide_up(pass.segments.segment_count, pass.decoder.block_threads);
     const std::uint32_t pages = starts_a_sector(items.only.array) ? pass.decoder_pages : 1;
     const std::uint32_t page_blocks =
-        pages == 1 ? pass.page_count : divide_up(pass.page_count, pages * kBlocksAbreast) * kBlocksAbreast;
-    pass.decoder.launch(header_blocks + page_blocks, stream,
-                        {on_device(pass), items, outcomes, header_blocks, pages});
+        pages == 1 ? page_count : divide_up(page_count, pages * kBlocksAbreast) * kBlocksAbreast;
+    pass.decoder.launch(
+        header_blocks + pass.tables.page_count + page_blocks, stream,
+        {on_device(pass.segments), on_device(pass.tables), items, outcomes, header_blocks, pages});
   }
 }
 

@@ -1,11 +1,11 @@
 #pragma once
 
-#include "cuda/kernels.hpp"
+#include "cuda/dictionaries.hpp"
 
 namespace bitfold::cuda {
 
 /// Work whose tables are on a device. A run is a memset and one kernel for each word size; a range bound
-/// adds two kernels that find the range.
+/// adds two kernels that find the range, and encoding with dictionaries those that make and place them.
 class DeviceRunner final : public Runner {
  public:
   /// Adds its tables to `tables`, which the caller uploads and then hands to `bind`.
@@ -18,20 +18,27 @@ class DeviceRunner final : public Runner {
 
  private:
   // Members that end in `_at` are offsets: in the tables, or for `..._space_at` in the workspace.
-  struct LoadedPass {
-    std::size_t segments_at;
-    std::size_t first_pages_at;
-    std::uint32_t segment_count;
-    std::uint32_t page_count;
-    std::uint32_t pages_each;
+  struct LoadedJobs {
+    std::size_t segments_at = 0;
+    std::size_t first_pages_at = 0;
+    std::uint32_t segment_count = 0;
+    std::uint32_t page_count = 0;
+    std::uint32_t pages_each = 0;
     Kernel<EncodeArguments> encoder;
+    unsigned encoder_blocks = 0;
+    std::size_t ticket_space_at = 0;
+    std::size_t sizes_space_at = 0;
+    std::size_t bundles_space_at = 0;
+    std::size_t starts_space_at = 0;
+  };
+
+  struct LoadedPass {
+    LoadedJobs segments;
+    LoadedJobs tables;
     Kernel<DecodeArguments> decoder;
-    unsigned encoder_blocks;
-    std::uint32_t decoder_pages;
-    std::size_t ticket_space_at;
-    std::size_t sizes_space_at;
-    std::size_t bundles_space_at;
-    std::size_t starts_space_at;
+    std::uint32_t decoder_pages = 1;
+    std::optional<DeviceDictionaries> dictionaries;
+    std::size_t dictionaries_space_at = 0;
   };
 
   struct LoadedRanges {
@@ -43,15 +50,19 @@ class DeviceRunner final : public Runner {
   };
 
   std::size_t reserve_space(std::size_t bytes);
+  LoadedJobs load_jobs(const JobList& jobs, Tables& tables);
   void load_pass(const Pass& pass, Tables& tables);
   void load_ranges(const Work& work, Tables& tables);
-  [[nodiscard]] DevicePass on_device(const LoadedPass& pass) const;
+  [[nodiscard]] DevicePass on_device(const LoadedJobs& jobs) const;
+  [[nodiscard]] EncodeArguments encoding(const LoadedJobs& jobs, Items<CompressItem> items, Outcome* outcomes,
+                                         void* workspace) const;
 
   int device_;
   std::uint32_t array_count_;
   Tables tables_;
   std::size_t arrays_at_;
   std::size_t header_words_at_;
+  std::size_t table_arrays_at_;
   std::vector<LoadedPass> passes_;
   std::optional<LoadedRanges> ranges_;
   std::size_t zeroed_bytes_ = 0;

@@ -33,11 +33,13 @@ struct Kernel {
   void (*function)(Arguments) = nullptr;
   unsigned block_threads = 0;
   unsigned shared_bytes = 0;
+  unsigned most_shared_bytes = shared_bytes;  ///< Of any launch, since all threads share the limit.
 
   /// Also loads its code, which a first launch would otherwise do, and might synchronise for.
   void prepare() const {
     check(cudaFuncSetAttribute(reinterpret_cast<const void*>(function),
-                               cudaFuncAttributeMaxDynamicSharedMemorySize, static_cast<int>(shared_bytes)));
+                               cudaFuncAttributeMaxDynamicSharedMemorySize,
+                               static_cast<int>(most_shared_bytes)));
   }
 
   /// How many blocks a device runs at once.

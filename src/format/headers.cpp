@@ -2,13 +2,14 @@
 
 #include <algorithm>
 
-#include "format/stages.hpp"
-
 namespace bitfold {
 namespace {
 
 constexpr std::uint32_t kMagic = 0x5A464289;  // The byte 0x89, which no text starts with, then "BFZ".
 constexpr std::uint32_t kHasFill = 1U << 4;
+constexpr std::uint32_t kIsNullable = 1U << 5;
+/// Its settings are the log2 of its capacity in 8 bits, and then the number of stages for its values.
+constexpr unsigned kDictionaryId = 18;
 constexpr std::size_t kShapeOffset = std::size_t{4} * header_word::kShape;
 
 std::uint64_t check_of(std::span<const std::uint32_t> words, std::uint64_t seed) {
@@ -45,6 +46,10 @@ std::uint64_t segment_page_count(const Choice& choice, const Segment& segment) {
   return page_count(Tiling::of(segment, choice.layout)->tile_count, segment.type);
 }
 
+std::uint64_t most_page_overhead(std::uint64_t tile_count, Type type) {
+  return page_count(tile_count, type) * 4 * (1 + kCheckWords + entry_table_words(type));
+}
+
 void check_meaning(const StoredHeader& header) {
   try {
     static_cast<void>(header.spec.value_count());
@@ -79,7 +84,9 @@ std::vector<std::uint32_t> frame_header_words(const StoredHeader& header) {
   words[header_word::kVersion] = kFormatVersion | static_cast<std::uint32_t>(words.size()) << 16;
   words[header_word::kArray] = static_cast<std::uint32_t>(
       static_cast<unsigned>(spec.type) | spec.shape.size() << 8 | spec.time_unit.size() << 16 |
-      (static_cast<unsigned>(header.bound.kind) | (header.fill_value ? kHasFill : 0)) << 24);
+      (static_cast<unsigned>(header.bound.kind) | (header.fill_value ? kHasFill : 0) |
+       (spec.nullable ? kIsNullable : 0))
+          << 24);
   put_u64(header_word::kBound, bits_as<std::uint64_t>(header.bound.value));
   put_u64(header_word::kStep, header.step);
   put_u64(header_word::kFill, bits_as<std::uint64_t>(header.fill_value.value_or(0)));
@@ -118,6 +125,7 @@ StoredHeader parse_frame_header(std::span<const std::byte> bytes) {
   StoredHeader header;
   header.format_version = kFormatVersion;
   header.spec.type = static_cast<Type>(array & 0xFF);
+  header.spec.nullable = (array >> 24 & kIsNullable) != 0;
   header.bound = {static_cast<Bound::Kind>(array >> 24 & 3),
                   bits_as<double>(load_u64(at(header_word::kBound)))};
   header.step = load_u64(at(header_word::kStep));
@@ -139,13 +147,35 @@ StoredHeader parse_frame_header(std::span<const std::byte> bytes) {
 
 SegmentHeader SegmentHeader::of(const Choice& choice, std::uint32_t segment_number) {
   SegmentHeader header;
-  const unsigned checked = 1 + choice.program.size;
-  header.words[0] = layout_word(choice.layout, choice.program.size);
-  for (unsigned i = 0; i < choice.program.size; ++i) header.words[1 + i] = choice.program.stages[i].word;
+  unsigned checked = 1;
+  const auto append = [&](const Program& program) {
+    for (unsigned i = 0; i < program.size; ++i) header.words[checked++] = program.stages[i].word;
+  };
+  if (const auto& [capacity, values] = choice.dictionary; capacity > 0) {
+    header.words[checked++] = StageCode::of(kDictionaryId, lowest_one(capacity) | values.size << 8).word;
+    append(values);
+  }
+  append(choice.program);
+  header.words[0] = layout_word(choice.layout, checked - 1);
   const std::uint64_t check = check_of({header.words, checked}, check_seed(segment_number + 1, 0));
   std::memcpy(header.words + checked, &check, sizeof check);
   header.word_count = checked + kCheckWords;
   return header;
+}
+
+std::optional<ChoiceFault> find_fault(const Choice& choice, const ArraySpec& spec, Bound::Kind bound) {
+  const auto& [capacity, values] = choice.dictionary;
+  const bool is_line = choice.layout.shape.is_line();
+  if (capacity > 0) {
+    const Setting setting{spec.type, Bound::Kind::lossless, true, true, capacity > kSmallDictionaryEntries};
+    if (const auto fault = find_fault(values, setting)) return ChoiceFault{true, *fault};
+    if (!is_line) return ChoiceFault{false, {kMaxStages, "dict needs tiles of shape 1024"}};
+  }
+  if (spec.nullable && choice.layout != TileLayout::flat(spec.shape.size()))
+    return ChoiceFault{false, {kMaxStages, "an array with nulls needs tiles of shape 1024 along its axis"}};
+  if (const auto fault = find_fault(choice.program, {spec.type, bound, capacity == 0, is_line}))
+    return ChoiceFault{false, *fault};
+  return std::nullopt;
 }
 
 Choice parse_segment_header(std::span<const std::byte> bytes, const Segment& segment,
@@ -160,24 +190,38 @@ Choice parse_segment_header(std::span<const std::byte> bytes, const Segment& seg
   if (bytes.size() / 4 < word_count) throw_damaged("it is cut short");
   if (!ends_in_check(bytes.data(), word_count, check_seed(segment.number + 1, 0))) fail("fails its check");
 
-  Choice choice{layout_from(first), {first >> 24}};
+  Choice choice{layout_from(first), {}};
   if (!Tiling::of(segment, choice.layout)) fail("has an impossible tile layout");
-  for (std::size_t i = 0; i < choice.program.size; ++i) {
-    const StageCode code{load_u32(bytes.data() + 4 * (1 + i))};
-    if (find_stage(code.id()) == nullptr) {
-      throw Error(Status::unsupported,
-                  "the frame uses stage " + std::to_string(code.id()) + ", which this build lacks");
+  unsigned left = first >> 24;
+  const auto next = [&] {
+    return StageCode{load_u32(bytes.data() + std::size_t{4} * (1 + (first >> 24) - left))};
+  };
+  const auto read = [&](Program& program, unsigned size) {
+    if (size > std::min(left, kMaxStages)) fail("has too many stages");
+    for (; program.size < size; --left) {
+      if (find_stage(next().id()) == nullptr) {
+        throw Error(Status::unsupported,
+                    "the frame uses stage " + std::to_string(next().id()) + ", which this build lacks");
+      }
+      program.stages[program.size++] = next();
     }
-    choice.program.stages[i] = code;
+  };
+  if (left > 0 && next().id() == kDictionaryId) {
+    const std::uint32_t settings = next().settings();
+    if (settings % 256 > lowest_one(kMaxDictionaryEntries)) fail("has too large a dictionary");
+    choice.dictionary.capacity = 1U << settings % 256;
+    --left;
+    read(choice.dictionary.values, settings / 256);
   }
-  if (const auto fault = find_fault(choice.program, frame.spec.type, frame.bound.kind)) {
-    fail("has an impossible pipeline: " + fault->message);
-  }
+  read(choice.program, left);
+  if (const auto found = find_fault(choice, frame.spec, frame.bound.kind))
+    fail("has an impossible pipeline: " + found->fault.message);
   return choice;
 }
 
 std::uint64_t segment_prefix_bytes(const Choice& choice, const Segment& segment) {
-  return 4 * (1 + choice.program.size + kCheckWords + segment_page_count(choice, segment));
+  return 4 * (SegmentHeader::of(choice, segment.number).word_count +
+              (choice.dictionary.capacity > 0 ? 1 : 0) + segment_page_count(choice, segment));
 }
 
 void check_segment_bytes(std::uint64_t bytes, const Choice& choice, const Segment& segment) {
@@ -192,9 +236,28 @@ std::uint64_t max_segment_bytes(const Segment& segment) {
   const std::uint64_t tiles =
       std::min<std::uint64_t>(max_tile_count(segment.value_count), segment.value_count);
   const std::uint64_t tile_padding = type_bytes(segment.type) < 4 ? 4 - type_bytes(segment.type) : 0;
-  const std::uint64_t page_overhead = std::uint64_t{4} * (1 + kCheckWords + entry_table_words(segment.type));
-  return kMaxSegmentHeaderBytes + page_count(tiles, segment.type) * page_overhead + segment.byte_count() +
-         tiles * tile_padding;
+  const std::uint64_t nulls =
+      segment.is_nullable ? 4 * kMostMaskWords * divide_up(segment.value_count, kTileValues) : 0;
+  const std::uint64_t empty_dictionary =
+      8 + 4 * (1 + kCheckWords) * page_count(divide_up(segment.value_count, kTileValues), segment.type);
+  return kMaxSegmentHeaderBytes + most_page_overhead(tiles, segment.type) + segment.byte_count() +
+         tiles * tile_padding + nulls + empty_dictionary;
+}
+
+std::uint32_t most_dictionary_entries(const Choice& choice, const Segment& segment) {
+  // No tile outgrows its codes at their full width, and no entry its value.
+  const std::uint64_t padding = std::uint64_t{4} * (Tiling::of(segment, choice.layout)->tile_count + 1);
+  const auto fits = [&](std::uint32_t count) {
+    return count * type_bytes(segment.type) +
+               most_page_overhead(divide_up(count, kTileValues), segment.type) +
+               std::uint64_t{segment.value_count} * bit_length(count - 1) / 8 + padding <=
+           segment.byte_count();
+  };
+  std::uint32_t most = 0;
+  for (std::uint32_t step = choice.dictionary.capacity; step > 0; step /= 2) {
+    if (most + step <= choice.dictionary.capacity && fits(most + step)) most += step;
+  }
+  return most;
 }
 
 }  // namespace bitfold

@@ -3,6 +3,7 @@
 
 #include "bitfold/engine/stage.hpp"
 #include "format/page.hpp"
+#include "format/stages.hpp"
 #include "format/tiling.hpp"
 
 namespace bitfold {
@@ -22,8 +23,12 @@ inline constexpr unsigned kShape = 9;
 
 inline constexpr std::size_t kFramePrefixBytes = 8;  ///< Enough to tell the size of the header.
 inline constexpr std::size_t kMaxFrameHeaderBytes = 160;
-inline constexpr std::size_t kMaxSegmentHeaderBytes = std::size_t{4} * (1 + kMaxStages + kCheckWords);
+inline constexpr std::size_t kMaxSegmentHeaderBytes = std::size_t{4} * (2 + 2 * kMaxStages + kCheckWords);
 inline constexpr std::size_t kDirectoryEntryBytes = 8;
+
+BITFOLD_FN std::uint64_t directory_bytes(std::uint32_t segment_count) {
+  return kDirectoryEntryBytes * (segment_count - 1);
+}
 
 struct StoredHeader : FrameHeader {
   std::uint64_t step = 0;
@@ -35,10 +40,21 @@ std::vector<std::uint32_t> frame_header_words(const StoredHeader& header);
 std::size_t frame_header_bytes(std::span<const std::byte> prefix);
 StoredHeader parse_frame_header(std::span<const std::byte> bytes);
 
+inline constexpr std::uint32_t kMaxDictionaryEntries = 1U << 22;
+/// A GPU decodes a dictionary of up to this many entries into shared memory, and reads larger ones by entry.
+inline constexpr std::uint32_t kSmallDictionaryEntries = 4096;
+
+struct DictionaryChoice {
+  std::uint32_t capacity = 0;  ///< A power of two, or 0 for no dictionary.
+  Program values;
+  bool operator==(const DictionaryChoice&) const = default;
+};
+
 /// How one segment is coded.
 struct Choice {
   TileLayout layout;
-  Program program;
+  Program program;  ///< With a dictionary, for its codes.
+  DictionaryChoice dictionary{};
   bool operator==(const Choice&) const = default;
 };
 
@@ -54,15 +70,25 @@ struct SegmentHeader {
   }
 };
 
+struct ChoiceFault {
+  bool is_in_dictionary = false;
+  ProgramFault fault;
+};
+
+/// The first reason why a choice of known stages cannot code this array.
+std::optional<ChoiceFault> find_fault(const Choice& choice, const ArraySpec& spec, Bound::Kind bound);
+
 /// `bytes` may go on past the header.
 Choice parse_segment_header(std::span<const std::byte> bytes, const Segment& segment,
                             const FrameHeader& frame);
 
-/// The bytes of a segment before its first page: header and index.
+/// The bytes of a segment before its dictionary and pages: header and index.
 std::uint64_t segment_prefix_bytes(const Choice& choice, const Segment& segment);
 /// Throws unless a segment with this header can have this size.
 void check_segment_bytes(std::uint64_t bytes, const Choice& choice, const Segment& segment);
 std::uint64_t max_segment_bytes(const Segment& segment);
+/// The most entries with which a dictionary keeps the segment within that.
+std::uint32_t most_dictionary_entries(const Choice& choice, const Segment& segment);
 
 [[noreturn]] void throw_damaged(const std::string& cause);
 

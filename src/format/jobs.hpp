@@ -10,6 +10,7 @@ namespace bitfold {
 /// One array of a run. With no header it stands for a single segment, coded without the frame around it.
 struct ArrayJob {
   Precision precision;
+  std::uint64_t stored_step = 0;   ///< For decoding a single segment, which has no header to say it.
   double range_fraction = 0;       ///< Above 0 where each run must work out the bound from its data.
   std::uint64_t ignored_word = 0;  ///< What that range leaves out.
   std::uint64_t value_count = 0;
@@ -25,9 +26,12 @@ struct Coding {
   Type type = Type::u8;
 };
 
+inline constexpr std::uint32_t kNoTable = ~0U;
+
+/// The values of a segment's dictionary are its *table*, which has a job of its own.
 struct SegmentJob : Coding {
   Tiling tiling;
-  std::uint64_t first_byte = 0;  ///< In its array.
+  std::int64_t first_byte = 0;   ///< In its array; negative if that is a slice that starts within it.
   std::uint32_t first_page = 0;  ///< In its pass.
   std::uint32_t page_count = 0;
   std::uint32_t array = 0;
@@ -36,13 +40,29 @@ struct SegmentJob : Coding {
   std::uint32_t position = 0;           ///< Among its array's segments in this run,
   std::uint32_t directory_entries = 0;  ///< and how many of those follow the first.
   std::uint32_t frame_header_words = 0;
+  std::uint32_t table = kNoTable;  ///< Among the tables of its pass.
+  std::uint32_t owner = 0;         ///< Of a table: its segment, in the pass.
+  /// Of a slice, which decodes the pages that hold these of the segment's values.
+  std::uint32_t wanted_begin = 0;
+  std::uint32_t wanted_end = ~0U;
+  bool is_nullable = false;
   SegmentHeader header;
 
   [[nodiscard]] BITFOLD_FN const Coding& coding() const { return *this; }
   [[nodiscard]] BITFOLD_FN bool is_last() const { return position == directory_entries; }
-  [[nodiscard]] BITFOLD_FN std::uint32_t prefix_words() const { return header.word_count + page_count; }
+  [[nodiscard]] BITFOLD_FN std::uint32_t prefix_words() const { return index_entry(page_count) / 4; }
+  [[nodiscard]] BITFOLD_FN bool has_table() const { return table != kNoTable; }
+  [[nodiscard]] BITFOLD_FN bool is_slice() const { return wanted_end != ~0U; }
+  [[nodiscard]] BITFOLD_FN std::uint32_t first_wanted_page() const {
+    return wanted_begin / kTileValues / page_tiles(type);
+  }
+  [[nodiscard]] BITFOLD_FN std::uint32_t wanted_page_count() const {
+    return is_slice() ? divide_up(wanted_end, kTileValues * page_tiles(type)) - first_wanted_page()
+                      : page_count;
+  }
+  [[nodiscard]] BITFOLD_FN std::int64_t first_value() const { return first_byte >> element_bytes_log2(type); }
   [[nodiscard]] BITFOLD_FN std::uint64_t directory_bytes() const {
-    return kDirectoryEntryBytes * directory_entries;
+    return bitfold::directory_bytes(directory_entries + 1);
   }
   [[nodiscard]] BITFOLD_FN std::uint64_t page_seed(std::uint32_t page) const {
     return check_seed(number + 1, page + 1);
@@ -51,11 +71,25 @@ struct SegmentJob : Coding {
     return page * page_tiles(type);
   }
   [[nodiscard]] BITFOLD_FN unsigned tiles_in(std::uint32_t page) const {
-    return lesser(page_tiles(type), tiling.tile_count - first_tile(page));
+    return lesser(page_tiles(type), greater(tiling.tile_count, first_tile(page)) - first_tile(page));
   }
-  /// The offset in the segment of the word that says where `page` ends, counted from the first page.
-  [[nodiscard]] BITFOLD_FN std::size_t index_entry(std::uint32_t page) const {
-    return std::size_t{4} * (header.word_count + page);
+  /// The offset in the segment of the word that says where `page` ends, counted from the end of the
+  /// index. A table's comes before them.
+  [[nodiscard]] BITFOLD_FN std::uint32_t index_entry(std::uint32_t page) const {
+    return 4 * (header.word_count + (has_table() ? 1 : 0) + page);
+  }
+  /// Where `page` begins, in words from the start of the segment.
+  [[nodiscard]] BITFOLD_FN std::uint64_t page_start(const std::byte* segment, std::uint32_t page) const {
+    return std::uint64_t{prefix_words()} +
+           (page == 0 && !has_table() ? 0 : load_u32(segment + index_entry(page) - 4));
+  }
+
+  /// A table is planned for its capacity, and this cuts it to the entries that it has. Their number goes into
+  /// its checks. The pages that it no longer needs stay, with no tiles.
+  BITFOLD_FN void cut_table(std::uint32_t entry_count) {
+    tiling.extent.x = entry_count;
+    tiling.tile_count = divide_up(entry_count, kTileValues);
+    number += entry_count;
   }
 };
 
@@ -66,6 +100,13 @@ BITFOLD_FN std::uint32_t aim(Tile& tile, const Tiling& tiling, std::uint32_t num
   tile.shape = tiling.shape;
   tile.extent = box.extent;
   return box.first_value << element_bytes_log2(tile.type);
+}
+
+/// Tells a tile whose first value is `first` which of its places a slice wants.
+template <class Tile>
+BITFOLD_FN void clip(Tile& tile, std::uint32_t first, std::uint32_t wanted_begin, std::uint32_t wanted_end) {
+  tile.wanted_begin = lesser(greater(wanted_begin, first) - first, unsigned{kTileValues});
+  tile.wanted_end = lesser(greater(wanted_end, first) - first, unsigned{kTileValues});
 }
 
 /// Part of a frame. It is empty if it could not be found.
@@ -88,9 +129,8 @@ BITFOLD_FN Stretch find_segment(Stretch frame, const SegmentJob& job) {
 
 BITFOLD_FN Stretch find_page(Stretch segment, const SegmentJob& job, std::uint32_t page) {
   if (segment.size == 0) return {};
-  const std::byte* entry = segment.data + job.index_entry(page);
-  const std::uint64_t begin = std::uint64_t{job.prefix_words()} + (page == 0 ? 0 : load_u32(entry - 4));
-  const std::uint64_t end = std::uint64_t{job.prefix_words()} + load_u32(entry);
+  const std::uint64_t begin = job.page_start(segment.data, page);
+  const std::uint64_t end = job.page_start(segment.data, page + 1);
   const bool fits = page + 1 == job.page_count ? 4 * end == segment.size : 4 * end <= segment.size;
   if (!fits || end < begin + kCheckWords || end > begin + kMaxPageWords) return {};
   return {segment.data + 4 * begin, 4 * (end - begin)};
@@ -98,7 +138,7 @@ BITFOLD_FN Stretch find_page(Stretch segment, const SegmentJob& job, std::uint32
 
 /// A frame's own step, since a range bound gives each frame of a plan a different one.
 BITFOLD_FN std::uint64_t step_of(Stretch frame, const SegmentJob& job, const ArrayJob* arrays) {
-  return job.frame_header_words == 0 ? arrays[job.array].precision.step
+  return job.frame_header_words == 0 ? arrays[job.array].stored_step
                                      : load_u64(frame.data + std::size_t{4} * header_word::kStep);
 }
 

@@ -5,6 +5,7 @@
 // If all its tiles are the same constant, the check is followed by that one record alone.
 #pragma once
 
+#include "bitfold/engine/masks.hpp"
 #include "bitfold/engine/tile_codec.hpp"
 #include "format/bytes.hpp"
 
@@ -12,7 +13,8 @@ namespace bitfold {
 
 inline constexpr unsigned kPageBytesLog2 = 15;  ///< Of values, before coding.
 inline constexpr unsigned kMaxPageTiles = 32;
-inline constexpr unsigned kMaxPageWords = kCheckWords + kMaxPageTiles / 2 + (1U << kPageBytesLog2) / 4;
+inline constexpr unsigned kMaxPageWords =
+    kCheckWords + kMaxPageTiles / 2 + (1U << kPageBytesLog2) / 4 + kMaxPageTiles * kMostMaskWords;
 
 BITFOLD_FN constexpr unsigned page_tiles(Type type) {
   return 1U << (kPageBytesLog2 - kTileValuesLog2 - element_bytes_log2(type));
@@ -35,8 +37,11 @@ BITFOLD_FN bool is_uniform_page(unsigned body_words, Type type) {
 BITFOLD_FN std::uint32_t record_position(unsigned tile_in_page) { return (tile_in_page + 1) * 4096; }
 
 /// Whether a reader can follow this entry safely. Places past the page's last tile hold 0.
-BITFOLD_FN bool is_legal_entry(TileEntry entry, bool has_tile, Type type) {
-  return has_tile ? entry.word_count() <= (kTileValues / 4) << element_bytes_log2(type) : entry.bits == 0;
+BITFOLD_FN bool is_legal_entry(TileEntry entry, bool has_tile, Type type, bool is_nullable) {
+  if (!has_tile) return entry.bits == 0;
+  const unsigned raw_words = (kTileValues / 4) << element_bytes_log2(type);
+  return entry.has_nulls() ? is_nullable && entry.word_count() <= raw_words + kMostMaskWords
+                           : entry.word_count() <= raw_words;
 }
 
 }  // namespace bitfold

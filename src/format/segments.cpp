@@ -7,7 +7,7 @@
 namespace bitfold {
 
 Segmentation::Segmentation(const ArraySpec& spec)
-    : type_(spec.type), shape_(spec.shape), value_count_(spec.value_count()) {
+    : type_(spec.type), is_nullable_(spec.nullable), shape_(spec.shape), value_count_(spec.value_count()) {
   const std::uint64_t most_values = kMaxSegmentBytes / type_bytes(type_);
   if (value_count_ <= most_values) return;
   cut_axis_ = shape_.size() - 1;
@@ -19,7 +19,8 @@ Segmentation::Segmentation(const ArraySpec& spec)
 }
 
 Segment Segmentation::operator[](std::uint32_t number) const {
-  Segment segment{number, type_, Shape(shape_.size()), shape_, 0, static_cast<std::uint32_t>(value_count_)};
+  Segment segment{
+      number, type_, is_nullable_, Shape(shape_.size()), shape_, 0, static_cast<std::uint32_t>(value_count_)};
   if (segment_slices_ == 0) return segment;
   std::uint64_t outer = number / cuts_per_axis_;
   const std::uint64_t first_slice = number % cuts_per_axis_ * segment_slices_;

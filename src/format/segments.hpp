@@ -11,10 +11,16 @@ inline constexpr std::uint64_t kMaxSegmentBytes = std::uint64_t{64} << 20;
 struct Segment {
   std::uint32_t number = 0;
   Type type = Type::u8;
+  bool is_nullable = false;
   Shape origin;
   Shape shape;  ///< Of the array's rank.
   std::uint64_t first_value = 0;
   std::uint32_t value_count = 0;
+
+  /// A whole array of one axis.
+  static Segment line(Type type, std::uint32_t value_count) {
+    return {0, type, false, {0}, {value_count}, 0, value_count};
+  }
 
   [[nodiscard]] std::uint64_t first_byte() const { return first_value * type_bytes(type); }
   [[nodiscard]] std::uint64_t byte_count() const { return value_count * type_bytes(type); }
@@ -30,6 +36,7 @@ class Segmentation {
 
  private:
   Type type_;
+  bool is_nullable_;
   Shape shape_;
   std::uint64_t value_count_;
   std::size_t cut_axis_ = 0;

@@ -19,6 +19,28 @@ bool has_legal_settings(const StageInfo& stage, std::uint32_t settings) {
   return settings == 0;
 }
 
+/// Whether this is a later step of a stage that began before.
+bool goes_on(const StageInfo& stage, StageCode code) {
+  return !stage.child.empty() && code != step_of(stage, Step::begin);
+}
+
+std::optional<std::string> why_not_next(const StageInfo& stage, StageCode code, Flow flow,
+                                        const Setting& setting) {
+  const std::string type(type_name(setting.type));
+  if (flow == Flow::nothing) return "cannot follow a packer";
+  if (stage.takes == Flow::floats && flow != Flow::floats)
+    return is_float(setting.type) ? "must come first" : "needs floats, and the array is " + type;
+  if (!stage.accepts(setting.type)) return "does not take " + type;
+  if (stage.bound != Bound::Kind::lossless && stage.bound != setting.bound)
+    return stage.bound == Bound::Kind::absolute ? "needs an absolute or range bound"
+                                                : "needs a pointwise bound";
+  if (!has_legal_settings(stage, code.settings())) return "has unknown settings";
+  if (stage.needs_line && !setting.is_line) return "needs tiles of shape 1024";
+  if (setting.is_read_by_point && !stage.decodes_points)
+    return "cannot code the values of a large dictionary, which are read one at a time";
+  return std::nullopt;
+}
+
 }  // namespace
 
 std::span<const StageInfo> all_stages() {
@@ -26,7 +48,8 @@ std::span<const StageInfo> all_stages() {
     std::vector<StageInfo> list;
     BuiltinStages::for_each_stage([&]<class Stage>(Stage) {
       list.push_back({Stage::kId, Stage::kName, Stage::kTakes, Stage::kGives, Stage::kBound,
-                      Stage::kParameters, Stage::accepts, Stage::kIsCostly});
+                      Stage::kParameters, Stage::accepts, Stage::kIsCostly, Stage::kNeedsLine,
+                      Stage::kDecodesPoints, Stage::kChild});
     });
     return list;
   }();
@@ -48,28 +71,40 @@ StageCode with_setting(StageCode code, const Parameter& parameter, unsigned inde
                                       index << parameter.shift);
 }
 
-std::optional<ProgramFault> find_fault(const Program& program, Type type, Bound::Kind bound) {
-  Flow flow = is_float(type) ? Flow::floats : Flow::words;
+std::optional<ProgramFault> find_fault(const Program& program, const Setting& setting) {
+  Flow flow = is_float(setting.type) && setting.gets_values ? Flow::floats : Flow::words;
+  std::vector<StageCode> unfinished;
   for (unsigned i = 0; i < program.size; ++i) {
-    const StageInfo& stage = *find_stage(program.stages[i].id());
+    const StageCode code = program.stages[i];
+    const StageInfo& stage = *find_stage(code.id());
     const auto fault = [&](const std::string& text) {
       return ProgramFault{i, std::string(stage.name) + " " + text};
     };
-    if (flow == Flow::nothing) return fault("cannot follow a packer");
-    if (stage.takes == Flow::floats && flow != Flow::floats) {
-      return fault(i == 0 ? "needs floats, and the array is " + std::string(type_name(type))
-                          : "must come first");
+    if (!goes_on(stage, code)) {
+      if (const auto text = why_not_next(stage, code, flow, setting)) return fault(*text);
+      if (stage.gives != Flow::same) flow = stage.gives;
+      if (!stage.child.empty()) unfinished.push_back(code);
+      if (unfinished.size() > kMaxRunDepth)
+        return fault("makes the tree too deep: it can lie within at most " +
+                     std::to_string(kMaxRunDepth - 1) + " other");
+      const bool is_last =
+          i + 1 == program.size || goes_on(*find_stage(program.stages[i + 1].id()), program.stages[i + 1]);
+      if (is_last && flow != Flow::nothing)
+        return fault("must be followed by a packer, such as lanes or groups");
+      continue;
     }
-    if (!stage.accepts(type)) return fault("does not take " + std::string(type_name(type)));
-    if (stage.bound != Bound::Kind::lossless && stage.bound != bound) {
-      return fault(stage.bound == Bound::Kind::absolute ? "needs an absolute or range bound"
-                                                        : "needs a pointwise bound");
+    const auto step = static_cast<Step>(code.settings());
+    const Step before = step == Step::end_child ? Step::begin_child : Step::begin;
+    if (code.settings() > static_cast<unsigned>(Step::end_child) || flow != Flow::nothing ||
+        unfinished.empty() || unfinished.back() != step_of(stage, before)) {
+      return fault("has its steps out of order");
     }
-    if (!has_legal_settings(stage, program.stages[i].settings())) return fault("has unknown settings");
-    flow = stage.gives;
-    if (i + 1 == program.size && flow != Flow::nothing)
-      return fault("must be followed by a packer, such as groups");
+    unfinished.pop_back();
+    if (step != Step::begin_child) continue;
+    unfinished.push_back(code);
+    flow = Flow::words;
   }
+  if (!unfinished.empty()) return ProgramFault{program.size - 1, "the last stages are missing"};
   return std::nullopt;
 }
 

@@ -14,6 +14,9 @@ struct StageInfo {
   std::span<const Parameter> parameters;
   bool (*accepts)(Type);
   bool is_costly;
+  bool needs_line;
+  bool decodes_points;
+  std::string_view child;
 };
 
 std::span<const StageInfo> all_stages();
@@ -23,13 +26,26 @@ unsigned setting_of(const Parameter& parameter, std::uint32_t settings);
 
 StageCode with_setting(StageCode code, const Parameter& parameter, unsigned index);
 
+inline StageCode step_of(const StageInfo& stage, Step step) {
+  return StageCode::of(stage.id, static_cast<std::uint32_t>(step));
+}
+
 struct ProgramFault {
-  unsigned stage;  ///< Its place in the program.
+  unsigned stage;  ///< Its place in the program, or more if the fault is none of theirs.
   std::string message;
 };
 
-/// The first reason why a program of known stages cannot code this type under this kind of bound.
-std::optional<ProgramFault> find_fault(const Program& program, Type type, Bound::Kind bound);
+/// Where a program is to run.
+struct Setting {
+  Type type;
+  Bound::Kind bound;
+  bool gets_values;  ///< And not codes.
+  bool is_line;
+  bool is_read_by_point = false;
+};
+
+/// The first reason why a program of known stages cannot run there.
+std::optional<ProgramFault> find_fault(const Program& program, const Setting& setting);
 
 /// Throws unless the bound makes sense for the type.
 void check_bound(const Bound& bound, Type type);

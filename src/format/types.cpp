@@ -57,6 +57,8 @@ std::uint64_t ArraySpec::value_count() const {
                                               " axes, and the limit is " + std::to_string(kMaxRank));
   }
   check_time_unit(*this);
+  if (nullable && shape.size() > 1)
+    throw Error(Status::invalid_argument, "an array with nulls has at most one axis");
   // An empty axis does not excuse the others, as in NumPy.
   const std::uint64_t most = kMaxArrayBytes / type_bytes(type);
   std::uint64_t count = 1;
@@ -69,5 +71,11 @@ std::uint64_t ArraySpec::value_count() const {
 }
 
 std::uint64_t ArraySpec::byte_count() const { return value_count() * type_bytes(type); }
+
+std::uint64_t ArraySpec::validity_offset() const { return divide_up(byte_count(), 64) * 64; }
+
+std::uint64_t ArraySpec::decoded_bytes() const {
+  return nullable ? validity_offset() + divide_up(value_count(), 64) * 8 : byte_count();
+}
 
 }  // namespace bitfold

@@ -79,16 +79,43 @@ Roster default_roster(Type type, Bound::Kind bound) {
                                for_boxes("lorenzo | groups(words=signed)"),
                                for_lines("delta | for | patches | lanes"),
                                for_lines("factor | for | patches | lanes"),
-                               for_lines("factor | lorenzo(axes=all) | groups(words=signed)")};
+                               for_lines("factor | lorenzo(axes=all) | groups(words=signed)"),
+                               for_lines("runs | for | lanes"),
+                               for_lines("runs | factor | lorenzo(axes=all) | groups(words=signed)")};
   static const Roster floats{for_lines("alp | for | patches | lanes"),
                              for_lines("alp | groups(words=signed)"),
                              for_lines("alp | for | groups(words=unsigned)"),
                              for_lines("alp_rd | lanes"),
                              for_lines("for | lanes"),
                              for_boxes("lorenzo | groups(words=signed)"),
-                             for_boxes("alp | lorenzo(axes=all) | groups(words=signed)")};
+                             for_boxes("alp | lorenzo(axes=all) | groups(words=signed)"),
+                             for_lines("factor | lorenzo(axes=all) | groups(words=signed)"),
+                             for_lines("runs | alp | for | lanes"),
+                             for_lines("runs | alp | lorenzo(axes=all) | groups(words=signed)")};
   if (bound != Bound::Kind::lossless) return bound == Bound::Kind::absolute ? absolute : pointwise;
   return type == Type::f32 || type == Type::f64 ? floats : integers;
+}
+
+Roster code_roster() {
+  static const Roster roster{for_lines("lanes"), for_lines("for | groups(words=unsigned)"),
+                             for_lines("lorenzo(axes=all) | groups(words=signed)"),
+                             for_lines("runs | for | lanes")};
+  return roster;
+}
+
+Roster entry_roster(Type type, std::uint32_t capacity) {
+  // Entries rise, and tiles of a large table have no exceptions, which would slow the reading of one.
+  static const Roster large{for_lines("for | lanes"), for_lines("factor | for | lanes")};
+  static const Roster integers{for_lines("for | lanes"), for_lines("delta | groups(words=unsigned)"),
+                               for_lines("factor | delta | for | patches | lanes")};
+  static const Roster floats{for_lines("for | lanes"), for_lines("delta | groups(words=unsigned)"),
+                             for_lines("alp | delta | for | patches | lanes")};
+  return capacity > kSmallDictionaryEntries ? large : Alp::accepts(type) ? floats : integers;
+}
+
+Roster roster_of(const StageRequests& stages, bool needs_line) {
+  return {
+      {stages, !needs_line && !any_stage(stages, [](const StageInfo& stage) { return stage.needs_line; })}};
 }
 
 Roster lossless_field_roster() {
@@ -104,9 +131,12 @@ TileLayout plain_layout(const Segment& segment, const PipelineRequest& request) 
 
 std::vector<Choice> candidates(const Segment& segment, const PipelineRequest& request, const Roster& roster) {
   const std::vector<TileLayout> plain{plain_layout(segment, request)};
-  const std::vector<TileLayout> all = request.layout ? plain : layouts_for(segment);
+  const std::vector<TileLayout> all = request.layout || segment.is_nullable ? plain : layouts_for(segment);
   std::vector<Choice> choices;
   for (const Contender& contender : roster) {
+    if (!plain.front().shape.is_line() &&
+        any_stage(contender.stages, [](const StageInfo& stage) { return stage.needs_line; }))
+      continue;
     const std::vector<Program> programs = programs_of(contender.stages);
     for (const TileLayout& layout : contender.uses_neighbours ? all : plain) {
       for (const Program& program : programs) {

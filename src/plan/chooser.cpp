@@ -2,44 +2,11 @@
 
 #include <algorithm>
 
-#include "plan/race.hpp"
-#include "plan/tuning.hpp"
+#include "plan/contest.hpp"
+#include "plan/dictionary_chooser.hpp"
 
 namespace bitfold {
 namespace {
-
-/// All candidates get a short heat, and the best go on to a longer final. Together they code 1 to 3% of a
-/// large segment.
-constexpr std::size_t kFinalists = 3;
-
-std::uint32_t heat_samples(const Segment& segment, const Race& /*race*/) {
-  return std::clamp(segment.value_count >> 16, 4U, 12U);
-}
-std::uint32_t final_samples(const Segment& segment, const Race& /*race*/) {
-  return std::clamp(segment.value_count >> 14, 8U, 32U);
-}
-
-/// Samples of mostly constant data say little, but are quick, so it gets more of them.
-std::uint32_t sparse_samples(const Segment& segment, const Race& race) {
-  constexpr std::uint64_t kSparseTileBytes = 96;
-  return race.front().bytes_per_tile() < kSparseTileBytes ? std::min(segment.value_count >> 11, 48U) : 0;
-}
-
-/// The winner for each segment, or nothing where its roster is empty.
-std::vector<Race> run_contest(std::span<const SegmentData> segments, std::vector<Roster> rosters,
-                              Executor& executor) {
-  tune(segments, rosters, executor);
-  std::vector<Race> races(segments.size());
-  for (std::size_t i = 0; i < segments.size(); ++i) {
-    if (rosters[i].empty()) continue;
-    races[i] = race_of(segments[i].segment,
-                       candidates(segments[i].segment, segments[i].recipe->request, rosters[i]));
-  }
-  run_round(segments, races, executor, heat_samples);
-  run_round(segments, races, executor, sparse_samples, kFinalists);
-  run_round(segments, races, executor, final_samples, 1);
-  return races;
-}
 
 std::uint64_t raw_tile_bytes(const Segment& segment) { return kTileValues * type_bytes(segment.type); }
 
@@ -66,8 +33,8 @@ std::vector<Verdict> choose(std::span<const SegmentData> segments, Executor& exe
   std::vector<Roster> rosters(segments.size());
   for (std::size_t i = 0; i < segments.size(); ++i) {
     const Recipe& recipe = *segments[i].recipe;
-    if (segments[i].segment.value_count == 0) continue;
-    rosters[i] = recipe.request.stages ? Roster{{*recipe.request.stages}}
+    if (segments[i].segment.value_count == 0 || recipe.request.dictionary) continue;
+    rosters[i] = recipe.request.stages ? roster_of(*recipe.request.stages, false)
                                        : default_roster(recipe.spec().type, recipe.header.bound.kind);
   }
   const std::vector<Race> races = run_contest(segments, std::move(rosters), executor);
@@ -85,6 +52,7 @@ std::vector<Verdict> choose(std::span<const SegmentData> segments, Executor& exe
         !rivals[i].empty() && rivals[i].front().bytes_per_tile() < races[i].front().bytes_per_tile();
     verdicts.push_back(verdict_for(segments[i], rival_wins ? rivals[i] : races[i]));
   }
+  consider_dictionaries(segments, verdicts, executor);
   return verdicts;
 }
 

@@ -10,6 +10,7 @@ struct SegmentData {
   const void* values;  ///< The segment's own, in the executor's memory.
   Segment segment;
   const Recipe* recipe;
+  Intake intake{};
 };
 
 struct Verdict {

@@ -31,6 +31,21 @@ BITFOLD_FN Stretch frame_of(const DecompressItem& item) {
   return {data, is_whole ? item.written->frame_bytes : 0};
 }
 
+/// What a table adds to its segment, once its body has been coded.
+BITFOLD_FN std::uint32_t table_words(const Outcome& body) {
+  return static_cast<std::uint32_t>(1 + body.frame_bytes / 4);
+}
+
+BITFOLD_FN Validity validity_of(const CompressItem& item, const SegmentJob& job) {
+  return job.is_nullable ? skip(item.validity, job.first_value()) : Validity{};
+}
+
+/// Whether decoding can write where the item says.
+BITFOLD_FN bool can_write(const DecompressItem& item, const SegmentJob& job) {
+  return is_aligned(item.array, job.type) && (!job.is_nullable || job.tiling.tile_count == 0 ||
+                                              (item.validity != nullptr && is_word_aligned(item.validity)));
+}
+
 BITFOLD_FN Outcome outcome_of(const CompressItem& item, Type type, std::uint64_t frame_bytes) {
   if (!is_aligned(item.array, type)) return {0, Status::invalid_argument};
   return {frame_bytes, frame_bytes <= item.capacity_bytes ? Status::ok : Status::buffer_too_small};
@@ -38,8 +53,8 @@ BITFOLD_FN Outcome outcome_of(const CompressItem& item, Type type, std::uint64_t
 
 BITFOLD_FN Status check_item(const DecompressItem& item, const SegmentJob& job,
                              const std::uint32_t* planned_frame_header) {
-  return is_aligned(item.array, job.type) ? check_headers(frame_of(item), job, planned_frame_header)
-                                          : Status::invalid_argument;
+  return can_write(item, job) ? check_headers(frame_of(item), job, planned_frame_header)
+                              : Status::invalid_argument;
 }
 
 /// Work that is ready to run any number of times. plan.hpp has the contract.
@@ -66,6 +81,10 @@ class Executor {
   virtual void gather(std::span<const Stretch> stretches, std::byte* to) = 0;
 
   virtual std::vector<Extremes> extremes(std::span<const Scan> scans) = 0;
+  /// Makes the dictionaries in `space`, and returns their tallies. Without `gives_codes` it only counts.
+  virtual std::vector<Tally> make_dictionaries(const Dictionaries& dictionaries,
+                                               std::span<const CompressItem> arrays, std::byte* space,
+                                               bool gives_codes) = 0;
   /// The sum of `Trial::cost` over each trial's samples.
   virtual std::vector<std::uint32_t> measure(std::span<const Trial> trials) = 0;
   virtual std::vector<Outcome> compress(const Work& work, std::span<const CompressItem> items) = 0;

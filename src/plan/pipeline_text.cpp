@@ -5,12 +5,14 @@
 #include <charconv>
 #include <functional>
 
-#include "format/stages.hpp"
-
 namespace bitfold {
 namespace {
 
 constexpr std::size_t kMaxOpenPrograms = 16;
+/// A dictionary, and runs within runs in its values.
+constexpr unsigned kMaxTextDepth = 1 + kMaxRunDepth;
+constexpr std::string_view kDictionaryName = "dict";
+constexpr std::string_view kDictionaryChild = "values";
 
 struct BoundKey {
   std::string_view name;
@@ -56,7 +58,13 @@ struct Token {
 struct Call {
   Token name;
   std::vector<std::pair<Token, Token>> arguments;
+  std::vector<Call> child;
 };
+
+std::string_view child_name(std::string_view stage) {
+  const auto found = std::ranges::find(all_stages(), stage, &StageInfo::name);
+  return found != all_stages().end() ? found->child : stage == kDictionaryName ? kDictionaryChild : "";
+}
 
 class Scanner {
  public:
@@ -74,23 +82,40 @@ class Scanner {
     if (!accept(symbol)) fail(next_ + 1, std::string("expected '") + symbol + "'");
   }
 
-  Call call() {
-    Call call{token("a stage"), {}};
+  std::vector<Call> chain(unsigned depth) {
+    std::vector<Call> calls;
+    do {
+      calls.push_back(call(depth));
+    } while (accept('|'));
+    return calls;
+  }
+
+ private:
+  Call call(unsigned depth) {
+    Call call{token("a stage"), {}, {}};
     if (!accept('(') || accept(')')) return call;
     do {
       const Token key = token("a parameter");
-      if (std::ranges::any_of(call.arguments,
-                              [&](const auto& other) { return other.first.text == key.text; })) {
+      const bool is_child = key.text == child_name(call.name.text);
+      if (is_child ? !call.child.empty() : std::ranges::any_of(call.arguments, [&](const auto& other) {
+            return other.first.text == key.text;
+          })) {
         fail(key.column, key.quoted() + " is given twice");
       }
       expect('=');
-      call.arguments.emplace_back(key, token("a value"));
+      if (is_child && depth == kMaxTextDepth)
+        fail(key.column,
+             "the tree is too deep: pipelines nest at most " + std::to_string(kMaxTextDepth) + " deep");
+      if (is_child) {
+        call.child = chain(depth + 1);
+      } else {
+        call.arguments.emplace_back(key, token("a value"));
+      }
     } while (accept(','));
     expect(')');
     return call;
   }
 
- private:
   std::size_t skip_space() {
     return next_ = std::min(text_.find_first_not_of(" \t\r\n", next_), text_.size());
   }
@@ -143,8 +168,16 @@ LayoutRequest parse_layout(const Call& call) {
   return layout;
 }
 
-StageRequest parse_stage(const Call& call, std::optional<Bound>& bound) {
-  const StageInfo& stage = all_stages()[call.name.one_of(all_stages(), "stage", &StageInfo::name)];
+const StageInfo& stage_named(const Token& name) {
+  if (name.text == "tiles") fail(name.column, "tiles must come first");
+  if (name.text == "validity") fail(name.column, "validity must come before dict and all stages");
+  if (name.text == kDictionaryName) fail(name.column, "dict must come once, before all stages");
+  std::vector<std::string_view> names{kDictionaryName};
+  for (const StageInfo& stage : all_stages()) names.push_back(stage.name);
+  return all_stages()[name.one_of(names, "stage") - 1];
+}
+
+StageRequest parse_stage(const StageInfo& stage, const Call& call, std::optional<Bound>& bound) {
   std::vector<std::string_view> keys;
   std::vector<const Parameter*> open;
   for (const Parameter& parameter : stage.parameters) {
@@ -154,6 +187,7 @@ StageRequest parse_stage(const Call& call, std::optional<Bound>& bound) {
   for (const BoundKey& key : kBoundKeys) {
     if (key.applied_as == stage.bound) keys.push_back(key.name);
   }
+  if (!stage.child.empty()) keys.push_back(stage.child);
   std::uint32_t settings = 0;
   for (const auto& [key, value] : call.arguments) {
     if (const unsigned index = key.one_of(keys, "parameter"); index < stage.parameters.size()) {
@@ -166,6 +200,55 @@ StageRequest parse_stage(const Call& call, std::optional<Bound>& bound) {
     }
   }
   return {StageCode::of(stage.id, settings), open, call.name.column};
+}
+
+void append_stages(std::span<const Call> calls, StageRequests& stages, std::optional<Bound>& bound) {
+  if (calls.empty()) return;
+  const Call& call = calls.front();
+  const StageInfo& stage = stage_named(call.name);
+  const auto append = [&](StageRequest request) {
+    if (stages.size() == kMaxStages) {
+      fail(call.name.column,
+           "a pipeline has at most " + std::to_string(kMaxStages) + " stages" +
+               (stage.child.empty() ? "" : ", and this counts as two, or three with a child"));
+    }
+    stages.push_back(std::move(request));
+  };
+  const auto append_step = [&](Step step) { append({step_of(stage, step), {}, call.name.column}); };
+  append(parse_stage(stage, call, bound));
+  append_stages(calls.subspan(1), stages, bound);
+  if (stage.child.empty()) return;
+  if (call.child.empty()) return append_step(Step::end);
+  append_step(Step::begin_child);
+  append_stages(call.child, stages, bound);
+  append_step(Step::end_child);
+}
+
+/// Nothing where there are no calls. `raw` alone takes no stage, since tiles can be stored so anyway.
+std::optional<StageRequests> parse_stages(std::span<const Call> calls, std::optional<Bound>& bound) {
+  if (calls.empty()) return std::nullopt;
+  StageRequests stages;
+  append_stages(calls, stages, bound);
+  if (stages.size() == 1 && stages.front().code.id() == Raw::kId) stages.clear();
+  return stages;
+}
+
+DictionaryRequest parse_dictionary(const Call& call) {
+  constexpr std::array<std::string_view, 2> kKeys{"entries", kDictionaryChild};
+  std::optional<Bound> bound;
+  DictionaryRequest request{{}, parse_stages(call.child, bound), call.name.column};
+  for (const StageRequest& stage : request.values.value_or(StageRequests{})) {
+    if (find_stage(stage.code.id())->bound != Bound::Kind::lossless)
+      fail(stage.column, "the values of a dictionary are lossless");
+  }
+  for (const auto& [key, value] : call.arguments) {
+    static_cast<void>(key.one_of(kKeys, "parameter"));
+    const auto entries = value.number<std::uint64_t>();
+    if (entries == 0 || entries > kMaxDictionaryEntries)
+      fail(value.column, "a dictionary has 1 to " + std::to_string(kMaxDictionaryEntries) + " entries");
+    request.capacity = std::bit_ceil(static_cast<std::uint32_t>(entries));
+  }
+  return request;
 }
 
 std::string shortest_text(double value) {
@@ -199,6 +282,24 @@ std::string stage_text(StageCode code, const Bound& bound) {
   return std::string(stage.name) + arguments + (arguments.empty() ? "" : ")");
 }
 
+/// The stages from `next` through their packer. It moves `next` past them and their children.
+std::string chain_text(const StageCode*& next, const Bound& bound) {
+  const StageInfo& stage = *find_stage(next->id());
+  std::string text = stage_text(*next++, bound);
+  if (stage.gives == Flow::nothing) return text;
+  const std::string rest = chain_text(next, bound);
+  if (!stage.child.empty() && *next++ == step_of(stage, Step::begin_child)) {
+    text += "(" + std::string(stage.child) + " = " + chain_text(next, bound) + ")";
+    ++next;
+  }
+  return text + " | " + rest;
+}
+
+std::string program_text(const Program& program, const Bound& bound) {
+  const StageCode* first = program.stages;
+  return program.size == 0 ? std::string(Raw::kName) : chain_text(first, bound);
+}
+
 }  // namespace
 
 TileLayout LayoutRequest::for_rank(std::size_t rank) const {
@@ -213,51 +314,60 @@ TileLayout LayoutRequest::for_rank(std::size_t rank) const {
           transposed};
 }
 
+bool any_stage(const StageRequests& stages, bool (*has)(const StageInfo&)) {
+  return std::ranges::any_of(stages,
+                             [&](const StageRequest& stage) { return has(*find_stage(stage.code.id())); });
+}
+
 bool PipelineRequest::applies_bound() const {
-  return stages && std::ranges::any_of(*stages, [](const StageRequest& stage) {
-           return find_stage(stage.code.id())->bound != Bound::Kind::lossless;
-         });
+  return stages &&
+         any_stage(*stages, [](const StageInfo& stage) { return stage.bound != Bound::Kind::lossless; });
 }
 
 PipelineRequest parse_pipeline(std::string_view text) {
   if (text.size() > kMaxPipelineLength) fail(kMaxPipelineLength, "the text is too long");
   PipelineRequest request;
   Scanner scanner(text);
-  for (bool is_first = true; !scanner.at_end(); is_first = false) {
-    if (!is_first) scanner.expect('|');
-    const Call call = scanner.call();
-    if (call.name.text == "tiles") {
-      if (!is_first) fail(call.name.column, "tiles must come first");
-      request.layout = parse_layout(call);
-    } else if (call.name.text == "raw") {
-      if (request.stages || !call.arguments.empty() || !scanner.at_end())
-        fail(call.name.column, "raw stands alone");
-      request.stages.emplace();
-    } else {
-      if (!request.stages) request.stages.emplace();
-      if (request.stages->size() == kMaxStages) {
-        fail(call.name.column, "a pipeline has at most " + std::to_string(kMaxStages) + " stages");
-      }
-      request.stages->push_back(parse_stage(call, request.bound));
-    }
+  if (scanner.at_end()) return request;
+  const std::vector<Call> calls = scanner.chain(0);
+  if (!scanner.at_end()) scanner.expect('|');
+  std::span<const Call> rest(calls);
+  const auto take = [&](std::string_view name) {
+    const Call* call = !rest.empty() && rest.front().name.text == name ? &rest.front() : nullptr;
+    rest = rest.subspan(call != nullptr ? 1 : 0);
+    return call;
+  };
+  if (const Call* call = take("tiles")) request.layout = parse_layout(*call);
+  if (const Call* call = take("validity")) {
+    if (!call->arguments.empty()) fail(call->arguments.front().first.column, "validity has no parameters");
+    request.validity_column = call->name.column;
   }
+  if (const Call* call = take(kDictionaryName)) request.dictionary = parse_dictionary(*call);
+  request.stages = parse_stages(rest, request.bound);
   return request;
 }
 
 void check_pipeline(const PipelineRequest& request, const ArraySpec& spec, Bound::Kind bound) {
-  if (request.layout) {
-    const TileLayout layout = request.layout->for_rank(spec.shape.size());
-    if (layout.x_axes + layout.y_axes > spec.shape.size()) {
-      fail(1, "tiles names more axes than the array's " + std::to_string(spec.shape.size()));
-    }
-  }
-  if (!request.stages) return;
-  if (const auto fault = find_fault(programs_of(*request.stages).front(), spec.type, bound)) {
-    fail((*request.stages)[fault->stage].column, fault->message);
+  const std::size_t rank = spec.shape.size();
+  Choice choice{request.layout ? request.layout->for_rank(rank) : TileLayout::flat(rank), {}};
+  if (choice.layout.x_axes + choice.layout.y_axes > rank)
+    fail(1, "tiles names more axes than the array's " + std::to_string(rank));
+  if (request.validity_column > 0 && !spec.nullable)
+    fail(request.validity_column, "validity needs a nullable array");
+  const StageRequests stages = request.stages.value_or(StageRequests{});
+  const StageRequests values =
+      request.dictionary ? request.dictionary->values.value_or(StageRequests{}) : StageRequests{};
+  choice.program = programs_of(stages).front();
+  if (request.dictionary)
+    choice.dictionary = {request.dictionary->capacity.value_or(1), programs_of(values).front()};
+  if (const auto found = find_fault(choice, spec, bound)) {
+    const StageRequests& culprits = found->is_in_dictionary ? values : stages;
+    fail(found->fault.stage < culprits.size() ? culprits[found->fault.stage].column : 1,
+         found->fault.message);
   }
 }
 
-std::vector<Program> programs_of(const std::vector<StageRequest>& stages) {
+std::vector<Program> programs_of(const StageRequests& stages) {
   std::vector<Program> programs(1);
   for (const StageRequest& stage : stages) {
     for (Program& program : programs) program.stages[program.size++] = stage.code;
@@ -277,11 +387,13 @@ std::vector<Program> programs_of(const std::vector<StageRequest>& stages) {
   return programs;
 }
 
-std::string pipeline_text(const Choice& choice, const Bound& bound) {
-  std::string text = layout_text(choice.layout);
-  for (unsigned i = 0; i < choice.program.size; ++i)
-    text += " | " + stage_text(choice.program.stages[i], bound);
-  return choice.program.size == 0 ? text + " | raw" : text;
+std::string pipeline_text(const Choice& choice, const FrameHeader& frame) {
+  std::string text = layout_text(choice.layout) + (frame.spec.nullable ? " | validity | " : " | ");
+  if (const auto& [capacity, values] = choice.dictionary; capacity > 0) {
+    text += std::string(kDictionaryName) + "(entries=" + std::to_string(capacity) + ", " +
+            std::string(kDictionaryChild) + " = " + program_text(values, {}) + ") | ";
+  }
+  return text + program_text(choice.program, frame.bound);
 }
 
 }  // namespace bitfold

@@ -22,10 +22,20 @@ struct LayoutRequest {
   [[nodiscard]] TileLayout for_rank(std::size_t rank) const;
 };
 
+using StageRequests = std::vector<StageRequest>;
+
+struct DictionaryRequest {
+  std::optional<std::uint32_t> capacity;
+  std::optional<StageRequests> values;
+  std::size_t column = 0;
+};
+
 /// What a text fixes. The chooser picks the rest.
 struct PipelineRequest {
   std::optional<LayoutRequest> layout;
-  std::optional<std::vector<StageRequest>> stages;
+  std::size_t validity_column = 0;  ///< 0 unless the text names it.
+  std::optional<DictionaryRequest> dictionary;
+  std::optional<StageRequests> stages;  ///< In the order of a `Program`.
   std::optional<Bound> bound;
 
   [[nodiscard]] bool applies_bound() const;
@@ -36,8 +46,11 @@ PipelineRequest parse_pipeline(std::string_view text);
 void check_pipeline(const PipelineRequest& request, const ArraySpec& spec, Bound::Kind bound);
 
 /// Every program that the stages allow, one for each combination of their open parameters.
-std::vector<Program> programs_of(const std::vector<StageRequest>& stages);
+std::vector<Program> programs_of(const StageRequests& stages);
 
-std::string pipeline_text(const Choice& choice, const Bound& bound);
+/// Whether any of the stages has this property.
+bool any_stage(const StageRequests& stages, bool (*has)(const StageInfo&));
+
+std::string pipeline_text(const Choice& choice, const FrameHeader& frame);
 
 }  // namespace bitfold

@@ -35,7 +35,8 @@ void run_round(std::span<const SegmentData> segments, std::vector<Race>& races, 
     if (count == 0) continue;
     for (Entrant& entrant : races[i]) {
       trials.push_back({data.values, entrant.tiling, data.recipe->precision, entrant.choice.program,
-                        entrant.sample_count, entrant.tiling.tile_count == 1 ? 1 : count, data.segment.type});
+                        data.intake, entrant.sample_count, entrant.tiling.tile_count == 1 ? 1 : count,
+                        data.segment.type});
       measured.push_back(&entrant);
     }
   }

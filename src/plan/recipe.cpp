@@ -62,6 +62,8 @@ Recipe Recipe::of(const ArraySpec& spec, const Options& options) {
   check_bound(bound, spec.type);
   bound.value = std::abs(bound.value);
   if (bound.kind == Bound::Kind::range) {
+    if (spec.nullable)
+      throw Error(Status::invalid_argument, "an array with nulls takes no range bound; give an absolute one");
     recipe.range_fraction = bound.value;
     bound = Bound::absolute(0);
   }
@@ -77,6 +79,7 @@ Recipe Recipe::of(const StoredHeader& header) {
   Recipe recipe;
   recipe.header = header;
   prepare(recipe);
+  recipe.header.step = header.step;
   return recipe;
 }
 

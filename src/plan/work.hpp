@@ -3,15 +3,25 @@
 
 #include <array>
 
-#include "format/jobs.hpp"
+#include "format/table.hpp"
 #include "plan/recipe.hpp"
+#include "plan/tile_values.hpp"
 
 namespace bitfold {
 
-/// The segments that share a word size, and so a kernel. Their pages are numbered through.
-struct Pass {
+/// Jobs whose pages are numbered through.
+struct JobList {
   std::vector<SegmentJob> segments;
   std::uint32_t page_count = 0;
+
+  void add(SegmentJob job);
+};
+
+/// The segments that share a word size, and so a kernel.
+struct Pass : JobList {
+  // One of each for every segment with a dictionary:
+  Dictionaries dictionaries;
+  JobList tables;
 };
 
 struct Work {
@@ -24,12 +34,19 @@ struct Work {
   /// One segment as an array of its own, coded without the frame around it.
   void add_piece(const Recipe& recipe, const Segment& segment, const Choice& choice);
 
+  /// For decoding these values alone, from a frame whose layouts are flat where they lie.
+  void add_slice(const Recipe& recipe, std::span<const Choice> choices, Interval slice);
+
   [[nodiscard]] bool needs_ranges() const;
 
  private:
   void add_array(const Recipe& recipe);
-  SegmentJob& add_segment(const Segment& segment, const Choice& choice);
+  void add_segments(const Recipe& recipe, std::span<const Choice> choices, std::optional<Interval> slice);
+  void add_segment(SegmentJob job, Segment segment, const Choice& choice);
 };
+
+/// No body of this table is larger.
+std::uint64_t max_table_bytes(const SegmentJob& table);
 
 /// Values whose extremes are wanted.
 struct Scan {
@@ -45,6 +62,7 @@ struct Trial {
   Tiling tiling;
   Precision precision;
   Program program;
+  Intake intake;
   std::uint32_t first_sample = 0;
   std::uint32_t sample_count = 0;
   Type type = Type::u8;

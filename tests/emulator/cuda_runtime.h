@@ -13,6 +13,7 @@
 #define __device__
 #define __global__
 #define __grid_constant__
+#define __noinline__
 #define __forceinline__ inline
 #define __launch_bounds__(...)
 
@@ -80,6 +81,13 @@ template <class T>
 T __shfl_up_sync(unsigned mask, T mine, unsigned distance) {
   const unsigned lane = threadIdx.x % 32;
   return __shfl_sync(mask, mine, lane >= distance ? lane - distance : lane);
+}
+
+inline unsigned __byte_perm(unsigned low, unsigned high, unsigned selectors) {
+  const std::uint64_t bytes = std::uint64_t{high} << 32 | low;
+  unsigned result = 0;
+  for (unsigned i = 0; i < 4; ++i) result |= (bytes >> 8 * (selectors >> 4 * i & 7) & 0xFF) << 8 * i;
+  return result;
 }
 
 template <class T>

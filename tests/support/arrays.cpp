@@ -104,6 +104,12 @@ Array array_of(Type type, const std::vector<double>& values) {
   return array;
 }
 
+Array column(Type type, std::size_t count, const std::function<std::uint64_t(std::size_t)>& word_at) {
+  Array array(type, {count});
+  for (std::size_t i = 0; i < count; ++i) array.set_word(i, word_at(i));
+  return array;
+}
+
 Array constant(Type type, const Shape& shape, double value) {
   Array array(type, shape);
   if (array.size() > 0) array.set(0, value);

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <array>
+#include <functional>
 
 #include "bitfold/types.hpp"
 
@@ -59,6 +60,7 @@ struct Array {
 };
 
 Array array_of(Type type, const std::vector<double>& values);
+Array column(Type type, std::size_t count, const std::function<std::uint64_t(std::size_t)>& word_at);
 Array constant(Type type, const Shape& shape, double value);
 /// Random bits.
 Array noise(Type type, const Shape& shape, std::uint64_t seed = 1);

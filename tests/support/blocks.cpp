@@ -104,8 +104,9 @@ Bytes PlanRunner::encode(const Array& array) const {
 Array PlanRunner::decode(const Bytes& frame) const {
   Array array(plan_.spec());
   const Block coded(memory_, frame);
-  const Block values(memory_, array.bytes.size());
-  check(run(DecompressItem{coded.data(), coded.size(), values.data()}));
+  const Block values(memory_, array.spec.decoded_bytes());
+  std::byte* validity = array.spec.nullable ? values.data() + array.spec.validity_offset() : nullptr;
+  check(run(DecompressItem{coded.data(), coded.size(), values.data(), nullptr, validity}));
   array.bytes = values.read();
   return array;
 }

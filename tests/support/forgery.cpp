@@ -54,31 +54,43 @@ Forger::Forger(const Bytes& frame) : words_(frame.size() / 4), segment_(frame_he
   const FrameInfo info = inspect(frame);
   type_ = info.spec.type;
   index_ = segment_ + SegmentHeader::word_count_from(words_[segment_]);
-  const std::size_t first_page = index_ + info.index_bytes / 4;
-  page_edges_ = {first_page};
-  for (std::size_t entry = index_; entry < first_page; ++entry)
-    page_edges_.push_back(first_page + words_[entry]);
+  index_end_ = index_ + info.index_bytes / 4;
+  const std::size_t first_page = index_end_ + info.dictionary_bytes / 4;
+  add_pages(index_ + (first_page > index_end_ ? 1 : 0), index_end_, first_page, false);
+  if (first_page == index_end_) return;
+  // The last entry of a table's index is the first that reaches the table's end.
+  std::size_t end = index_end_ + 2;
+  while (end + words_[end - 1] < first_page) ++end;
+  add_pages(index_end_ + 1, end, end, true);
+}
+
+void Forger::add_pages(std::size_t entry, std::size_t index_end, std::size_t begin, bool is_in_table) {
+  for (std::uint32_t number = 0; entry < index_end; ++entry, ++number) {
+    pages_.push_back({begin, index_end + words_[entry], number, is_in_table});
+    begin = pages_.back().end;
+  }
 }
 
 Bytes Forger::seal(Words words) const {
-  for (std::size_t page = 0; page + 1 < page_edges_.size(); ++page) seal_page(words, page);
+  for (const Page& page : pages_) seal_page(words, page);
   seal_header(words, segment_, SegmentHeader::word_count_from(words[segment_]), check_seed(1, 0));
   seal_header(words, 0, words[header_word::kVersion] >> 16, check_seed(0, 0));
   return bytes_from(words);
 }
 
-void Forger::seal_page(Words& words, std::size_t page) const {
-  const std::size_t table = page_edges_[page] + kCheckWords;
-  const std::size_t end = page_edges_[page + 1];
+void Forger::seal_page(Words& words, const Page& page) const {
+  const std::size_t table = page.begin + kCheckWords;
+  const std::size_t end = page.end;
+  const std::uint32_t segment = page.is_in_table ? (1U << 31) + words[index_end_] : 0;
   std::size_t at =
       is_uniform_page(static_cast<unsigned>(end - table), type_) ? end : table + entry_table_words(type_);
-  std::uint64_t check = check_seed(1, static_cast<std::uint32_t>(page + 1)) + sum_terms(words, table, at, 0);
+  std::uint64_t check = check_seed(segment + 1, page.number + 1) + sum_terms(words, table, at, 0);
   for (unsigned tile = 0; tile < page_tiles(type_) && at < end; ++tile) {
     const std::size_t record_end = std::min(end, at + entry_at(words, table, tile).word_count());
     check += sum_terms(words, at, record_end, record_position(tile));
     at = record_end;
   }
-  put_check(words, page_edges_[page], check);
+  put_check(words, page.begin, check);
 }
 
 Bytes Forger::forge(Random& random) const {
@@ -93,14 +105,14 @@ void Forger::change(Words& words, Random& random) const {
     std::uint32_t& word = words[begin + random.below(end - begin)];
     word = changed(word, random);
   };
-  const std::size_t page = random.below(page_edges_.size() - 1);
-  const std::size_t table = page_edges_[page] + kCheckWords;
-  const std::size_t end = page_edges_[page + 1];
+  const Page& page = pages_[random.below(pages_.size())];
+  const std::size_t table = page.begin + kCheckWords;
+  const std::size_t end = page.end;
   const std::uint64_t target = random.below(12);
   if (target == 0) return change_one_of(header_word::kVersion, segment_ - kCheckWords);
   if (target == 1) return change_one_of(header_word::kStep, header_word::kFill);
   if (target == 2) return change_one_of(segment_, index_ - kCheckWords);
-  if (target == 3) return change_one_of(index_, page_edges_.front());
+  if (target == 3) return change_one_of(index_, index_end_ + (pages_.back().is_in_table ? 2 : 0));
   if (target == 4 || is_uniform_page(static_cast<unsigned>(end - table), type_))
     return change_one_of(table, end);
 
@@ -113,7 +125,7 @@ void Forger::change(Words& words, Random& random) const {
   const std::size_t tile = random.below(record_ends.size());
   std::uint32_t& entries = words[table + tile / 2];
   if (target == 5) {
-    entries ^= static_cast<std::uint32_t>(1 + random.below(3)) << (TileEntry::kSizeBits + tile % 2 * 16);
+    entries ^= static_cast<std::uint32_t>(1 + random.below(7)) << (TileEntry::kSizeBits + tile % 2 * 16);
   } else if (target == 6) {
     // Moves words from one record to its neighbour, which keeps the page's size.
     entries += static_cast<std::uint32_t>(random.below(9) - 4) * 0xFFFF;

@@ -6,6 +6,8 @@
 #include <cstring>
 #include <set>
 
+#include "support/forgery.hpp"
+
 namespace bitfold {
 
 void PrintTo(Device device, std::ostream* out) {
@@ -164,6 +166,26 @@ Coded expect_round_trip_on(Device device, const Array& array, const Options& opt
   EXPECT_LE(coded.frame.size(), max_frame_bytes(array.spec)) << name;
   EXPECT_TRUE(keeps_bound(array, coded.decoded, options)) << name;
   return coded;
+}
+
+void expect_forgeries_agree(Device device, const Bytes& frame, std::uint64_t seed) {
+  const int forgery_count = is_full_run() ? 5000 : device == Device::cpu ? 600 : 100;
+  Random random(seed);
+  const Forger forger(frame);
+  const PlanRunner reference(plan_for(Device::cpu, frame));
+  const PlanRunner runner(plan_for(device, frame));
+  int accepted_count = 0;
+  for (int i = 0; i < forgery_count; ++i) {
+    const Bytes forged = forger.forge(random);
+    Bytes expected;
+    Bytes values;
+    const Status status = status_of([&] { expected = reference.decode(forged).bytes; });
+    ASSERT_EQ(status_of([&] { values = runner.decode(forged).bytes; }), status) << "forgery " << i;
+    ASSERT_TRUE(same_bytes(values, expected)) << "forgery " << i;
+    accepted_count += status == Status::ok ? 1 : 0;
+  }
+  EXPECT_GT(accepted_count, 0) << "no forgery got past the checks";
+  EXPECT_LT(accepted_count, forgery_count);
 }
 
 std::vector<Options> options_for(Type type) {

@@ -70,6 +70,8 @@ std::string describe(const ArraySpec& spec, const Options& options = {});
                                       const std::function<void()>& call);
 Status status_of(const std::function<void()>& call);
 
+inline Options through(const std::string& pipeline) { return {.pipeline = pipeline}; }
+
 /// One set of options for each kind of bound that the type allows.
 std::vector<Options> options_for(Type type);
 
@@ -77,6 +79,10 @@ struct Layout {
   std::string text;  ///< As `inspect` prints it for an array of rank 3.
   Shape sides;       ///< Of a tile, along that array's axes.
 };
+
+/// Expects that both back ends give the same values or the same status for forged copies of a frame, and that
+/// there are some of each.
+void expect_forgeries_agree(Device device, const Bytes& frame, std::uint64_t seed);
 
 /// Every tile shape, plain and transposed.
 std::vector<Layout> all_layouts();

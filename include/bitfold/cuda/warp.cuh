@@ -22,6 +22,7 @@ struct Warp {
     BITFOLD_DEVICE T& operator[](unsigned /*lane*/) { return mine; }
   };
   using Words = Lanes<std::uint32_t>;
+  using RecordWords = std::uint32_t*;
 
   /// Blocks must be one-dimensional.
   BITFOLD_DEVICE static unsigned lane() { return threadIdx.x % 32; }
@@ -83,6 +84,9 @@ struct Warp {
   BITFOLD_DEVICE static Words previous(Words v, std::uint32_t first) {
     const std::uint32_t below = from_below(v.mine, 1);
     return {lane() == 0 ? first : below};
+  }
+  BITFOLD_DEVICE static Words across(Words v, unsigned distance) {
+    return {from_lane(v.mine, lane() ^ distance)};
   }
   template <class Op>
   BITFOLD_DEVICE static Words inclusive_scan(Words v, Op op) {

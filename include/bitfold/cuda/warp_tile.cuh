@@ -6,11 +6,12 @@
 
 namespace bitfold::cuda {
 
-template <class Word, unsigned KeptWords = 20>
-class WarpTile : public WarpRegisters<Word, KeptWords> {
-  using Base = WarpRegisters<Word, KeptWords>;
-  using Base::arrange_by_groups, Base::by_groups_, Base::first_of_run, Base::has_row, Base::kWordSize,
-      Base::trailing_zeros, Base::words_;
+template <class Word, unsigned KeptWords = 20, class Narrow = Word>
+class WarpTile : public WarpRegisters<Word, KeptWords, Narrow> {
+  using Base = WarpRegisters<Word, KeptWords, Narrow>;
+  using Base::arrange_by_groups, Base::by_bundles_, Base::by_groups_, Base::first_of_run, Base::half,
+      Base::has_row, Base::kCanBundle, Base::kWordSize, Base::set_half, Base::through_scratch,
+      Base::trailing_zeros, Base::with_scratch, Base::words_;
 
  public:
   using Mask = typename Base::Mask;
@@ -18,8 +19,10 @@ class WarpTile : public WarpRegisters<Word, KeptWords> {
 
   BITFOLD_DEVICE Word& at(unsigned row, unsigned /*lane*/) { return words_[row]; }
 
+  BITFOLD_DEVICE Word first() const { return Warp::from_lane(words_[0], 0); }
+
   BITFOLD_DEVICE bool is_constant() const {
-    const Word first = Warp::from_lane(words_[0], 0);
+    const Word first = this->first();
     // Two rows settle it for nearly every tile that varies.
     if (Warp::vote(words_[0] != first || words_[kRows - 1] != first) != 0) return false;
     Word differences = 0;
@@ -30,6 +33,7 @@ class WarpTile : public WarpRegisters<Word, KeptWords> {
 
   BITFOLD_DEVICE void set(Word value) {
     by_groups_ = false;
+    by_bundles_ = kCanBundle;
     map([value](Word) { return value; });
   }
 
@@ -37,6 +41,28 @@ class WarpTile : public WarpRegisters<Word, KeptWords> {
   BITFOLD_DEVICE void map(F f) {
     BITFOLD_UNROLL
     for (Word& word : words_) word = f(word);
+  }
+
+  template <class F, class Op>
+  BITFOLD_DEVICE auto fold(F f, Op op) const {
+    // Two chains, since each step waits for the one before it.
+    auto even = f(words_[0]);
+    auto odd = f(words_[1]);
+    BITFOLD_UNROLL
+    for (unsigned row = 2; row < kRows; row += 2) {
+      even = op(even, f(words_[row]));
+      odd = op(odd, f(words_[row + 1]));
+    }
+    return Warp::Lanes<decltype(even)>{op(even, odd)};
+  }
+
+  template <class F>
+  BITFOLD_DEVICE void each_place(unsigned count, F f) {
+    arrange_by_rows();
+    for_rows_of(count, [&](unsigned row) {
+      if (const unsigned place = row * kLanes + Warp::lane(); count == kTileValues || place < count)
+        f(words_[row], place);
+    });
   }
 
   template <class Predicate>
@@ -130,8 +156,61 @@ class WarpTile : public WarpRegisters<Word, KeptWords> {
     });
   }
 
+  BITFOLD_DEVICE Mask run_ends() {
+    arrange_by_rows();
+    std::uint32_t rows = 0;
+    BITFOLD_UNROLL
+    for (unsigned row = 0; row < kRows; ++row) {
+      const Word offered = Warp::lane() == 0 ? words_[(row + 1) % kRows] : words_[row];
+      if (Warp::from_lane(offered, (Warp::lane() + 1) % kLanes) != words_[row]) rows |= 1U << row;
+    }
+    return {rows};
+  }
+
+  BITFOLD_DEVICE void keep(Mask mask) {
+    arrange_by_rows();
+    const unsigned count = Warp::sum({count_ones(mask.mine)});
+    through_scratch([&](std::uint32_t* scratch, unsigned shift) {
+      for_each_rank(mask, [&](unsigned row, unsigned rank) {
+        if (has_row(mask.mine, row)) scratch[rank] = half(row, shift);
+      });
+      Warp::sync();
+      const std::uint32_t padding = scratch[0];
+      BITFOLD_UNROLL
+      for (unsigned row = 0; row < kRows; ++row) {
+        const unsigned place = row * kLanes + Warp::lane();
+        set_half(row, shift, place < count ? scratch[place] : padding);
+      }
+    });
+  }
+
+  BITFOLD_DEVICE void spread(Mask ends) {
+    arrange_by_rows();
+    through_scratch([&](std::uint32_t* scratch, unsigned shift) {
+      BITFOLD_UNROLL
+      for (unsigned row = 0; row < kRows; ++row) scratch[row * kLanes + Warp::lane()] = half(row, shift);
+      Warp::sync();
+      for_each_rank(ends, [&](unsigned row, unsigned rank) { set_half(row, shift, scratch[rank]); });
+    });
+  }
+
+  BITFOLD_DEVICE Mask named_places() {
+    arrange_by_rows();
+    Mask named{};
+    with_scratch([&](std::uint32_t* scratch) {
+      scratch[Warp::lane()] = 0;
+      Warp::sync();
+      each_place(extent.x, [scratch](Word word, unsigned) {
+        Warp::or_into(scratch[(word - 1) % kLanes], 1U << (word - 1) / kLanes % kRows);
+      });
+      Warp::sync();
+      named.mine = scratch[Warp::lane()];
+    });
+    return named;
+  }
+
   BITFOLD_DEVICE Word exchange_first(Word value) {
-    const Word old = Warp::from_lane(words_[0], 0);
+    const Word old = first();
     if (Warp::lane() == 0) words_[0] = value;
     return old;
   }
@@ -201,6 +280,7 @@ class WarpTile : public WarpRegisters<Word, KeptWords> {
 
   BITFOLD_DEVICE void unpack_groups(const GroupLayout<Warp>& layout, const std::uint32_t* in) {
     by_groups_ = true;
+    by_bundles_ = false;
     LaneReader reader{in, 8 * layout.start.mine};
     with_words_per_step<Word>(layout.widest(), [&](auto step) {
       BITFOLD_UNROLL
@@ -211,6 +291,29 @@ class WarpTile : public WarpRegisters<Word, KeptWords> {
   }
 
  private:
+  /// Calls f(row) for the rows that the first `count` places lie in, and up to three more.
+  template <class F>
+  BITFOLD_DEVICE static void for_rows_of(unsigned count, F f) {
+    BITFOLD_UNROLL
+    for (unsigned row = 0; row < kRows; ++row) {
+      if (row % 4 == 0 && row * kLanes >= count) break;
+      f(row);
+    }
+  }
+
+  /// Calls f(row, how many places of the mask come before this lane's).
+  template <class F>
+  BITFOLD_DEVICE static void for_each_rank(Mask mask, F f) {
+    const std::uint32_t lower_lanes = low_ones(Warp::lane());
+    unsigned before = 0;
+    BITFOLD_UNROLL
+    for (unsigned row = 0; row < kRows; ++row) {
+      const std::uint32_t lanes = Warp::vote(has_row(mask.mine, row));
+      f(row, before + count_ones(lanes & lower_lanes));
+      before += count_ones(lanes);
+    }
+  }
+
   template <bool Accumulate>
   BITFOLD_DEVICE void sweep_yz() {
     if (shape.is_line()) return;

@@ -63,6 +63,13 @@ struct Exceptions {
 
   BITFOLD_FN static void push_none(Tile& tile) { tile.record.push_field(0, kLayerBits + 1); }
 
+  /// Gives wild places the words of their neighbours, so that they cost nothing.
+  BITFOLD_FN static void blend_in(Tile& tile, const Mask& wild, const Mask& inside) {
+    if (!Set::any(wild)) return;
+    const Mask tame = Set::without(inside, wild);
+    tile.fill(wild, Set::any(tame) ? tile.first_of(tame) : 0);
+  }
+
   /// Whether at most as many distinct words satisfy `predicate` as there can be layers.
   template <class Predicate>
   BITFOLD_FN static bool are_few(Tile& tile, Predicate predicate) {
@@ -102,12 +109,6 @@ struct Exceptions {
     const Mask count = Set::counts(listed);
     tile.list(listed, Warp::exclusive_sum(count), Warp::sum(count));
     Set::push(tile, listed);
-  }
-
-  BITFOLD_FN static void blend_in(Tile& tile, const Mask& wild, const Mask& inside) {
-    if (!Set::any(wild)) return;
-    const Mask tame = Set::without(inside, wild);
-    tile.fill(wild, Set::any(tame) ? tile.first_of(tame) : 0);
   }
 
   /// Up to three wild values that repeat (a land mask, NaN, zeros) become a layer each: the value once, and

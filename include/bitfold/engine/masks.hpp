@@ -5,6 +5,9 @@
 
 namespace bitfold {
 
+/// No coded mask is longer, with the word for its fields.
+inline constexpr unsigned kMostMaskWords = kLanes + 1;
+
 template <class Tile>
 struct Masks {
   using Warp = typename Tile::Warp;
@@ -26,6 +29,20 @@ struct Masks {
     return Warp::lanes([&](unsigned lane) { return count_ones(mask[lane]); });
   }
 
+  /// Swaps rows and lanes. The result has place i in bit i % 32 of lane i / 32, as a bitmap does, and back.
+  BITFOLD_FN static Mask transposed(Mask mask) {
+    BITFOLD_UNROLL
+    for (unsigned distance = kLanes / 2; distance > 0; distance /= 2) {
+      const std::uint32_t low = ~0U / ((1U << distance) + 1);
+      const Mask other = Warp::across(mask, distance);
+      mask = Warp::lanes([&](unsigned lane) {
+        return (lane & distance) == 0 ? (mask[lane] & low) | (other[lane] << distance & ~low)
+                                      : (mask[lane] & ~low) | (other[lane] >> distance & low);
+      });
+    }
+    return mask;
+  }
+
   /// Stores the smallest of: a list of the places, a list of the corners of their regions, and all bits.
   BITFOLD_FN static void push(Tile& tile, const Mask& mask) {
     const Mask corners = corners_of(mask, tile.shape);
@@ -45,7 +62,7 @@ struct Masks {
   BITFOLD_FN static Mask pop(Tile& tile) {
     const std::uint32_t form = tile.record.pop_field(kFormBits);
     if (form == kAllBits) {
-      const std::uint32_t* in = tile.record.pop(kLanes);
+      const auto in = tile.record.pop(kLanes);
       return Warp::lanes([&](unsigned lane) { return in[lane]; });
     }
     tile.record.require(form == kPlaces || form == kCorners);
@@ -140,7 +157,7 @@ struct Masks {
     const unsigned count_width = tile.record.pop_field(kCountWidthBits);
     const Mask count = Warp::get_in_turn(tile.record.pop_bits(kLanes * count_width), ~0U, count_width);
     const Mask start = Warp::exclusive_sum(count);
-    const std::uint32_t* rows = tile.record.pop_bits(kRowBits * Warp::sum(count));
+    const auto rows = tile.record.pop_bits(kRowBits * Warp::sum(count));
     return Warp::lanes([&](unsigned lane) {
       std::uint32_t mask = 0;
       BITFOLD_NO_UNROLL

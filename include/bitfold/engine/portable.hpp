@@ -138,6 +138,38 @@ BITFOLD_FN Real rounded_product(Real a, Real b) {
 #endif
 }
 
+// Relaxed atomics on a word of 32 or 64 bits, which on a GPU is in global or shared memory.
+template <class Word>
+BITFOLD_FN Word load_atomically(const Word& word) {
+#ifdef __CUDA_ARCH__
+  return static_cast<const volatile Word&>(word);
+#else
+  return __atomic_load_n(&word, __ATOMIC_RELAXED);
+#endif
+}
+
+/// Stores `value` if the word is 0, and returns what it was.
+template <class Word>
+BITFOLD_FN Word claim_atomically(Word& word, Word value) {
+#ifdef __CUDA_ARCH__
+  using Native = std::conditional_t<sizeof(Word) == 8, unsigned long long, unsigned>;
+  return atomicCAS(reinterpret_cast<Native*>(&word), Native{0}, Native{value});
+#else
+  Word old = 0;
+  __atomic_compare_exchange_n(&word, &old, value, false, __ATOMIC_RELAXED, __ATOMIC_RELAXED);
+  return old;
+#endif
+}
+
+/// Returns what the word was.
+BITFOLD_FN std::uint32_t add_atomically(std::uint32_t& word, std::uint32_t value) {
+#ifdef __CUDA_ARCH__
+  return atomicAdd(&word, value);
+#else
+  return __atomic_fetch_add(&word, value, __ATOMIC_RELAXED);
+#endif
+}
+
 /// Keeps work on `value` in a rare branch of a loop, from which the device compiler would hoist it.
 template <class Word>
 BITFOLD_FN Word only_here(Word value) {

@@ -3,37 +3,47 @@
 #pragma once
 
 #include "bitfold/engine/portable.hpp"
+#include "bitfold/types.hpp"
 
 namespace bitfold {
 
+/// What is wrong with a record, as a bit for each `Flaw`. That of `Flaw::none` stands for all else.
+using Faults = std::uint32_t;
+inline constexpr Faults kDamaged = 1;
+
+BITFOLD_FN Faults fault_unless(bool condition, Flaw flaw = Flaw::none) {
+  return condition ? 0 : 1U << static_cast<unsigned>(flaw);
+}
+
+BITFOLD_FN Flaw flaw_of(Faults faults) { return static_cast<Flaw>(bit_length(faults / 2)); }
+
 /// Holds runs of 32-bit words, and small fields that share words. Running out of room or of words sets
-/// `failed()` and is otherwise harmless, so stages need no other bounds checks. The buffer must hold a raw
-/// tile and `kRecordSlackWords` more, since unpacking loads more than it uses.
+/// `faults()` and is otherwise harmless, so stages need no other bounds checks. The buffer must hold a raw
+/// tile and `kRecordSlackWords` more, for its nulls and since unpacking loads more than it uses.
 template <class Warp>
 class Record {
  public:
+  using Words = typename Warp::RecordWords;  ///< A pointer, or for reading something that acts as one.
+
   /// Opens words [begin, limit) of `buffer` for writing. Earlier words stay as they are.
   BITFOLD_FN void open_to_write(std::uint32_t* buffer, unsigned begin, unsigned limit) {
     buffer_ = buffer;
     top_ = begin;
     limit_ = limit;
     fields_ = kNoMoreFields;
-    failed_ = false;
+    faults_ = 0;
   }
 
   BITFOLD_FN void finish_writing() { push_word(fields_); }
 
   /// Room for `count` words, or null.
   BITFOLD_FN std::uint32_t* push(unsigned count) {
-    if (top_ + count > limit_) {
-      failed_ = true;
-      return nullptr;
-    }
+    if (!require(top_ + count <= limit_)) return nullptr;
     top_ += count;
     return buffer_ + (top_ - count);
   }
 
-  /// Room for `count` bits, zeroed for `put_bits`, or null. At most 32 words.
+  /// Room for `count` bits, zeroed for `put_bits`, or null. At most 1024.
   BITFOLD_FN std::uint32_t* push_bits(unsigned count) {
     const unsigned word_count = divide_up(count, 32);
     std::uint32_t* words = push(word_count);
@@ -73,24 +83,31 @@ class Record {
   }
 
   /// Opens the first `size` words of `buffer` for reading.
-  BITFOLD_FN void open_to_read(std::uint32_t* buffer, unsigned size) {
+  BITFOLD_FN void open_to_read(Words buffer, unsigned size) {
     buffer_ = buffer;
     top_ = size;
-    failed_ = false;
+    faults_ = 0;
     fields_ = pop_word<std::uint32_t>();
   }
 
-  BITFOLD_FN void finish_reading() { require(top_ == 0 && fields_ == kNoMoreFields); }
+  /// Takes `buffer` as empty, for a tile that needs it only as scratch.
+  BITFOLD_FN void open_empty(Words buffer) {
+    buffer_ = buffer;
+    top_ = 0;
+  }
+
+  /// Words [0, top()) are then not this record's.
+  BITFOLD_FN void finish_reading() { require(fields_ == kNoMoreFields); }
 
   /// The top `count` words, which last until the tile's next operation returns. If the record is too short
   /// they are whatever the buffer starts with, so `count` must not be more than a tile's own size.
-  BITFOLD_FN const std::uint32_t* pop(unsigned count) {
-    failed_ |= count > top_;
+  BITFOLD_FN Words pop(unsigned count) {
+    require(count <= top_);
     top_ -= lesser(count, top_);
     return buffer_ + top_;
   }
 
-  BITFOLD_FN const std::uint32_t* pop_bits(unsigned count) { return pop(divide_up(count, 32)); }
+  BITFOLD_FN Words pop_bits(unsigned count) { return pop(divide_up(count, 32)); }
 
   template <class Word>
   BITFOLD_FN Word pop_word() {
@@ -110,12 +127,12 @@ class Record {
   }
 
   /// Marks the record as damaged unless `condition` holds, and returns `condition`.
-  BITFOLD_FN bool require(bool condition) {
-    failed_ |= !condition;
+  BITFOLD_FN bool require(bool condition, Flaw flaw = Flaw::none) {
+    faults_ |= fault_unless(condition, flaw);
     return condition;
   }
 
-  [[nodiscard]] BITFOLD_FN bool failed() const { return failed_; }
+  [[nodiscard]] BITFOLD_FN Faults faults() const { return faults_; }
   [[nodiscard]] BITFOLD_FN std::uint32_t* buffer() const { return buffer_; }
   /// Words of the buffer from here on hold nothing that is needed.
   [[nodiscard]] BITFOLD_FN unsigned top() const { return top_; }
@@ -126,8 +143,19 @@ class Record {
     if (const std::uint32_t rest = shifted_out(value, bit)) Warp::or_into(words[bit / 32 + 1], rest);
   }
 
-  BITFOLD_FN static std::uint32_t get_bits(const std::uint32_t* words, unsigned bit, unsigned count) {
+  template <class In>
+  BITFOLD_FN static std::uint32_t get_bits(In words, unsigned bit, unsigned count) {
     return funnel_right(words[bit / 32], words[bit / 32 + 1], bit) & low_ones(count);
+  }
+
+  /// The same for up to all the bits of a `Word`.
+  template <class Word, class In>
+  BITFOLD_FN static Word get_word(In words, unsigned bit, unsigned count) {
+    const Word low = get_bits(words, bit, lesser(count, 32U));
+    if constexpr (sizeof(Word) == 8) {
+      if (count > 32) return Word{get_bits(words, bit + 32, count - 32)} << 32 | low;
+    }
+    return low;
   }
 
   // Records are aligned to 4 bytes only, so a 64-bit word moves as two halves.
@@ -137,8 +165,8 @@ class Record {
     if constexpr (sizeof(Word) == 8) out[1] = static_cast<std::uint32_t>(word >> 32);
   }
 
-  template <class Word>
-  BITFOLD_FN static Word load_word(const std::uint32_t* in) {
+  template <class Word, class In>
+  BITFOLD_FN static Word load_word(In in) {
     if constexpr (sizeof(Word) == 8) return Word{in[1]} << 32 | in[0];
     return in[0];
   }
@@ -152,13 +180,13 @@ class Record {
   static constexpr unsigned kShortNumberBits = 15;
   static constexpr std::uint32_t kShortNumberBias = 1U << (kShortNumberBits - 1);
 
-  std::uint32_t* buffer_ = nullptr;
+  Words buffer_{};
   unsigned top_ = 0;
   unsigned limit_ = 0;
   std::uint32_t fields_ = kNoMoreFields;
-  bool failed_ = false;
+  Faults faults_ = 0;
 };
 
-inline constexpr unsigned kRecordSlackWords = 32;
+inline constexpr unsigned kRecordSlackWords = 72;
 
 }  // namespace bitfold

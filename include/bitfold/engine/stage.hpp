@@ -19,6 +19,7 @@ enum class Flow : std::uint8_t {
   floats,   ///< The array's own values, which must be floats.
   words,    ///< Any bits.
   nothing,  ///< A packer ends its pipeline.
+  same,     ///< A stage gives what it was given.
 };
 
 /// A setting with a few named values, stored as the index of the name in `settings >> shift`. Where
@@ -36,6 +37,13 @@ constexpr std::span<const std::string_view> numerals(std::size_t count) {
   return std::span(kNumerals).first(count);
 }
 
+/// A stage that can have a child pipeline works around those after it, so a program lists it more than once,
+/// with one of these as its settings:
+///
+///     begin, the stages after it, end
+///     begin, the stages after it, begin_child, the child's stages, end_child
+enum class Step : std::uint8_t { begin, end, begin_child, end_child };
+
 struct StageDefaults {
   static constexpr Flow kTakes = Flow::words;
   static constexpr Flow kGives = Flow::words;
@@ -43,6 +51,10 @@ struct StageDefaults {
   static constexpr bool accepts(Type /*type*/) { return true; }
   /// Whether encoding is several times slower with it, so that the chooser wants a clear gain.
   static constexpr bool kIsCostly = false;
+  static constexpr bool kNeedsLine = false;
+  /// Whether `decode` can find one word without the others; see engine/point_tile.hpp.
+  static constexpr bool kDecodesPoints = true;
+  static constexpr std::string_view kChild{};  ///< The name of its child pipeline; see `Step`.
   static constexpr std::array<Parameter, 0> kParameters{};
   static constexpr std::optional<std::uint32_t> kSettings{};  ///< See `Fixed`.
   /// A stage that applies a bound also has `prepare` and `is_legal_step`; see stages/quantize.hpp.
@@ -75,8 +87,11 @@ template <class... Stages>
 struct Interpreter {
   /// The element type, where it is known at compile time.
   static constexpr std::optional<Type> kType{};
+  /// Whether it also takes segments with a dictionary or nulls, and slices.
+  static constexpr bool kIsGeneral = true;
 
   BITFOLD_FN static Type type(Type array_type) { return array_type; }
+  BITFOLD_FN static TileShape shape(TileShape planned) { return planned; }
 
   template <class F>
   static void for_each_stage(F&& f) {
@@ -97,8 +112,14 @@ struct Interpreter {
     BITFOLD_NO_UNROLL
     for (unsigned i = program.size; i > 0; --i) {
       const StageCode code = program.stages[i - 1];
-      static_cast<void>(((code.id() == Stages::kId && (Stages::decode(tile, code.settings()), true)) || ...));
+      static_cast<void>(((code.id() == Stages::kId && (decode<Stages>(tile, code), true)) || ...));
     }
+  }
+
+ private:
+  template <class Stage, class Tile>
+  BITFOLD_FN static void decode(Tile& tile, StageCode code) {
+    if constexpr (Stage::kDecodesPoints || !Tile::kIsPoint) Stage::decode(tile, code.settings());
   }
 };
 
@@ -112,10 +133,12 @@ struct Fixed : Stage {
 template <Type ElementType, class... Stages>
 struct Preset {
   static constexpr std::optional<Type> kType = ElementType;
+  static constexpr bool kIsGeneral = false;
 
   BITFOLD_FN static Type type(Type /*array_type*/) { return ElementType; }
+  BITFOLD_FN static TileShape shape(TileShape planned) { return planned; }
 
-  static bool runs(Type array_type, const Program& program) {
+  static bool runs(Type array_type, TileShape /*shape*/, const Program& program) {
     unsigned i = 0;
     return array_type == ElementType && program.size == sizeof...(Stages) &&
            (is<Stages>(program.stages[i++]) && ...);
@@ -149,6 +172,26 @@ struct Preset {
   BITFOLD_FN static void decode_from(Tile& tile, const StageCode* codes) {
     if constexpr (sizeof...(Rest) > 0) decode_from<Rest...>(tile, codes + 1);
     First::decode(tile, settings_of<First>(*codes));
+  }
+};
+
+/// A pipeline class for lines alone. Where its element type is an integer, it takes any type of that size.
+template <class Pipeline>
+struct OnLines : Pipeline {
+  static constexpr Type kElement = *Pipeline::kType;
+
+  /// Only the sign of a narrow integer makes a difference.
+  BITFOLD_FN static Type type(Type array_type) {
+    if constexpr (kElement == Type::u8) return array_type == Type::i8 ? Type::i8 : Type::u8;
+    if constexpr (kElement == Type::u16) return array_type == Type::i16 ? Type::i16 : Type::u16;
+    return kElement;
+  }
+  BITFOLD_FN static TileShape shape(TileShape /*planned*/) { return {}; }
+
+  static bool runs(Type array_type, TileShape shape, const Program& program) {
+    const bool is_alike =
+        kElement <= Type::u64 && element_bytes_log2(array_type) == element_bytes_log2(kElement);
+    return shape.is_line() && Pipeline::runs(is_alike ? kElement : array_type, shape, program);
   }
 };
 

@@ -3,9 +3,12 @@
 //
 // Stages are written once, against the operations below. Each back end supplies them in a class that
 // derives from `TileState`: `WarpTile` in one warp's registers, and `SimdTile` in a CPU's first cache.
+// `PointTile` has those that it takes to decode one value alone.
 //
 //   map(f)                     Replaces every word w by f(w).
 //   all(p) -> bool             Whether every word satisfies p.
+//   fold(f, op) -> Lanes       `op` over f(w) of any 32 words for each lane.
+//   each_place(count, f)       Calls f(Word&, place) for the first `count` places.
 //   where(p) -> Mask           The places whose word satisfies p.
 //   map_unless(f, p) -> Mask   `map` where p does not hold; returns where it does.
 //   map_where(mask, f)         `map` at the places of a mask.
@@ -13,7 +16,12 @@
 //   fill(mask, start)          Gives each place of the mask a nearby word from outside it, or `start`.
 //   list(mask, at, count)      Pushes the words of a mask onto the record, each lane's from at[lane] on.
 //   unlist(mask, at, count)    Pops them back into their places.
-//   at(row, lane) -> Word&     One word, after `arrange_by_rows()` or `set`. The row is a constant on a GPU.
+//   at(row, lane) -> Word&     One word, after `arrange_by_rows()` or `discard()`. The row is a constant on a
+//   GPU. first() -> Word            Word 0. bundles<E>(), set_bundles<E>(b)   The words as an array of the
+//   narrow type E, in rows of 32 bits a lane. run_ends() -> Mask         The places whose word differs from
+//   the next, and perhaps the last. keep(mask)                 Moves the words of a mask to the front, in
+//   order, and pads with the first. spread(ends)               Gives each place word n, where n places of the
+//   mask come before it. named_places() -> Mask     Place (w - 1) % 1024 for each word w of a line.
 //   exchange_first(w) -> Word  Replaces word 0 and returns the old one.
 //   difference_yz()            Subtracts from each word the one before it along z, then along y.
 //   difference_x(every_line)   The same along x, in every line of the box or in the first alone.
@@ -27,12 +35,14 @@
 //   each(f), lanes(f)          Runs f(lane) for each lane; `lanes` collects the results.
 //   sum, min, max, fold, ballot   Reductions. `ballot` gathers one bit from each lane.
 //   once(f)                    Runs f() in one lane.
-//   inclusive_scan(v, op), exclusive_sum(v), previous(v, first), pick(v, lane)
+//   inclusive_scan(v, op), exclusive_sum(v), previous(v, first), across(v, distance), pick(v, lane)
 //   put_in_turn(out, v, lanes, bits), get_in_turn(in, lanes, bits)
 //                              One field of up to 28 bits for each of a set of lanes; the others put 0, and
 //                              get anything.
 //   sync(), or_into(word, bits)   Order and combine the lanes' writes to a record.
 #pragma once
+
+#include <array>
 
 #include "bitfold/engine/elements.hpp"
 #include "bitfold/engine/record.hpp"
@@ -100,26 +110,47 @@ struct Precision {
   std::uint64_t fill = 0;  ///< The bits of the declared fill value, or 0 if there is none to protect.
 };
 
+/// How many `runs` stages can be at work on a tile at once.
+inline constexpr unsigned kMaxRunDepth = 2;
+
 template <class WordType, class WarpType>
 struct TileState {
   using Word = WordType;
   using Warp = WarpType;
   /// A set of places: bit r of a lane's word stands for its row r.
   using Mask = typename Warp::template Lanes<std::uint32_t>;
+  template <class Element>
+  using Bundles = std::array<typename Warp::template Lanes<std::uint32_t>, kRows * sizeof(Element) / 4>;
+  static constexpr bool kIsPoint = false;
+
+  struct Runs {
+    Mask ends;
+    unsigned value_count;
+  };
 
   Type type = Type::u32;
   TileShape shape;
   Xyz extent;  ///< The part inside the array. `load` pads the rest with word 0, and `store` skips it.
+  /// Of a line, `store` also skips the places outside this.
+  unsigned wanted_begin = 0;
+  unsigned wanted_end = kTileValues;
   const Precision* precision = nullptr;
+  /// Where the words are codes into a dictionary, how many entries that has.
+  std::uint32_t entry_count = 0;
   Record<Warp> record;
+  Runs runs[kMaxRunDepth];  ///< Innermost first.
 
   [[nodiscard]] BITFOLD_FN bool is_whole() const { return extent.volume() == kTileValues; }
 
   /// A raw record holds the values inside the array, with no gaps.
   [[nodiscard]] BITFOLD_FN Strides raw_strides() const { return {{1, extent.x, extent.x * extent.y}, shape}; }
   [[nodiscard]] BITFOLD_FN unsigned raw_word_count() const {
-    return divide_up(extent.volume() << element_bytes_log2(type), 4);
+    return divide_up(extent.volume() * (entry_count > 0 ? code_width() : 8U << element_bytes_log2(type)), 32);
   }
+  [[nodiscard]] BITFOLD_FN unsigned code_width() const { return bit_length(entry_count - 1); }
+
+  /// The places up to the last inside the array, if the tile is a line; otherwise all.
+  [[nodiscard]] BITFOLD_FN unsigned length() const { return shape.is_line() ? extent.x : kTileValues; }
 
   /// How many lanes of `row` lie inside the array.
   [[nodiscard]] BITFOLD_FN unsigned lanes_inside(unsigned row) const {
@@ -128,11 +159,25 @@ struct TileState {
                                                                  : 0;
   }
 
+  /// The places before `end`, which is at most 1024.
+  [[nodiscard]] BITFOLD_FN static Mask places_before(unsigned end) {
+    return Warp::lanes([end](unsigned lane) { return low_ones((end + kLanes - 1 - lane) / kLanes); });
+  }
+
   [[nodiscard]] BITFOLD_FN Mask inside() const {
     if (is_whole()) return Warp::lanes([](unsigned) { return ~0U; });
+    if (shape.is_line()) return places_before(extent.x);
     const std::uint32_t begun = Warp::ballot([&](unsigned row) { return lanes_inside(row) > 0; });
     const std::uint32_t full = Warp::ballot([&](unsigned row) { return lanes_inside(row) == kLanes; });
     return Warp::lanes([&](unsigned lane) { return lane < extent.x % kLanes ? begun : full; });
+  }
+
+  [[nodiscard]] BITFOLD_FN bool is_all_wanted() const { return wanted_end - wanted_begin == kTileValues; }
+  [[nodiscard]] BITFOLD_FN Mask wanted() const {
+    const Mask all = inside();
+    const Mask before = places_before(wanted_begin);
+    const Mask through = places_before(wanted_end);
+    return Warp::lanes([&](unsigned lane) { return all[lane] & through[lane] & ~before[lane]; });
   }
 };
 

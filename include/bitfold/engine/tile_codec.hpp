@@ -1,6 +1,7 @@
 // One tile between an array and its record: constant, coded by a pipeline, or raw where that is smaller.
 #pragma once
 
+#include "bitfold/engine/bit_string.hpp"
 #include "bitfold/engine/stage.hpp"
 
 namespace bitfold {
@@ -9,13 +10,16 @@ enum class TileKind : std::uint8_t { coded = 0, constant = 1, raw = 2 };
 
 /// The kind and size of a record, as a page lists them.
 struct TileEntry {
-  static constexpr unsigned kSizeBits = 14;
+  static constexpr unsigned kSizeBits = 13;
+  static constexpr unsigned kHasNulls = 1U << kSizeBits;
+  static constexpr unsigned kKindShift = 14;
   std::uint32_t bits = 0;
 
   BITFOLD_FN static TileEntry of(TileKind kind, unsigned word_count) {
-    return {static_cast<unsigned>(kind) << kSizeBits | word_count};
+    return {static_cast<unsigned>(kind) << kKindShift | word_count};
   }
-  [[nodiscard]] BITFOLD_FN TileKind kind() const { return static_cast<TileKind>(bits >> kSizeBits); }
+  [[nodiscard]] BITFOLD_FN TileKind kind() const { return static_cast<TileKind>(bits >> kKindShift); }
+  [[nodiscard]] BITFOLD_FN bool has_nulls() const { return (bits & kHasNulls) != 0; }
   [[nodiscard]] BITFOLD_FN unsigned word_count() const { return bits & ((1U << kSizeBits) - 1); }
 };
 
@@ -35,35 +39,45 @@ BITFOLD_FN TileEntry encode_tile(Tile& tile, const Program& program, std::uint32
   if (BITFOLD_MOSTLY(program.size > 0)) {
     Pipeline::encode(tile, program);
     tile.record.finish_writing();
-    if (BITFOLD_MOSTLY(!tile.record.failed()))
+    if (BITFOLD_MOSTLY(tile.record.faults() == 0))
       return TileEntry::of(TileKind::coded, tile.record.top() - begin);
     load();
   }
+  tile.arrange_by_rows();
   Warp::sync();
-  Warp::once([&] { buffer[begin + raw_words - 1] = 0; });
-  Warp::sync();
-  tile.store_raw(buffer + begin);
+  if (tile.entry_count > 0) {
+    BitString<Tile>::pack(tile, tile.code_width(), buffer + begin);
+  } else {
+    Warp::once([&] { buffer[begin + raw_words - 1] = 0; });
+    Warp::sync();
+    tile.store_raw(buffer + begin);
+  }
   return TileEntry::of(TileKind::raw, raw_words);
 }
 
-/// Decodes the record at the start of `buffer` into the tile. False if the record is not legal.
-template <class Pipeline, class Tile>
-BITFOLD_FN bool decode_tile(Tile& tile, const Program& program, TileEntry entry, std::uint32_t* buffer) {
+/// Decodes the record at the start of `buffer` into the tile.
+template <class Pipeline, class Tile, class Words>
+BITFOLD_FN Faults decode_tile(Tile& tile, const Program& program, TileEntry entry, Words buffer) {
   using Word = typename Tile::Word;
   const unsigned size = entry.word_count();
   if (entry.kind() == TileKind::coded && program.size > 0) {
     tile.record.open_to_read(buffer, size);
     Pipeline::decode(tile, program);
     tile.record.finish_reading();
-    return !tile.record.failed();
+    return tile.record.faults() | fault_unless(tile.record.top() == 0);
   }
+  tile.record.open_empty(buffer);
   if (entry.kind() == TileKind::raw) {
-    tile.load_raw(buffer);
-    return size == tile.raw_word_count();
+    if (tile.entry_count > 0) {
+      BitString<Tile>::unpack(tile, tile.code_width(), buffer);
+    } else {
+      tile.load_raw(buffer);
+    }
+    return fault_unless(size == tile.raw_word_count());
   }
   const std::uint32_t words[2] = {size > 0 ? buffer[0] : 0, size > 1 ? buffer[1] : 0};
   tile.set(Record<typename Tile::Warp>::template load_word<Word>(words));
-  return entry.kind() == TileKind::constant && size <= sizeof(Word) / 4;
+  return fault_unless(entry.kind() == TileKind::constant && size <= sizeof(Word) / 4);
 }
 
 }  // namespace bitfold

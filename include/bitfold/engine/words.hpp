@@ -22,7 +22,7 @@ BITFOLD_FN auto fold_rows(Tile& tile, F f, Op op) {
 /// `op`, which must not care for order, over f(word) of the whole tile.
 template <class Tile, class F, class Op>
 BITFOLD_FN auto fold_words(Tile& tile, F f, Op op) {
-  return Tile::Warp::fold(fold_rows(tile, f, op), op);
+  return Tile::Warp::fold(tile.fold(f, op), op);
 }
 
 struct BitOr {
@@ -31,6 +31,14 @@ struct BitOr {
     return a | b;
   }
 };
+
+/// The bits that the widest word needs.
+template <class Tile>
+BITFOLD_FN unsigned widest_word(Tile& tile) {
+  using Warp = typename Tile::Warp;
+  const auto any = tile.fold([](auto word) { return word; }, BitOr{});
+  return Warp::max(Warp::lanes([&](unsigned lane) { return bit_length(any[lane]); }));
+}
 
 /// The word in one lane of row 0.
 template <class Tile>

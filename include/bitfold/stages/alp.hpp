@@ -23,7 +23,7 @@ struct Alp : StageDefaults {
   template <class Tile>
   BITFOLD_FN static void encode(Tile& tile, std::uint32_t settings) {
     using Word = typename Tile::Word;
-    const Scale<Word> scale(settings);
+    const auto scale = Scale<Word>::of(settings);
     const auto misses = [scale](Word word) { return scale.value(scale.code(word)) != word; };
     Exceptions<Tile>::encode_wild(tile,
                                   tile.map_unless([scale](Word word) { return scale.code(word); }, misses));
@@ -32,25 +32,25 @@ struct Alp : StageDefaults {
   template <class Tile>
   BITFOLD_FN static void decode(Tile& tile, std::uint32_t settings) {
     using Word = typename Tile::Word;
-    tile.map([scale = Scale<Word>(settings)](Word code) { return scale.value(code); });
+    tile.map([scale = Scale<Word>::of(settings)](Word code) { return scale.value(code); });
     Exceptions<Tile>::restore(tile);
   }
 
- private:
+  /// Between values and codes, for the exponents e and f.
   template <class Word>
   struct Scale {
     using Real = std::conditional_t<sizeof(Word) == 8, double, float>;
     Real e_up, f_up, e_down, f_down;
 
     /// These powers are exact, so one division gives the literal 10^-k.
-    BITFOLD_FN explicit Scale(std::uint32_t settings) {
+    BITFOLD_FN Scale(unsigned e, unsigned f)
+        : e_up(power_of_ten(e)), f_up(power_of_ten(f)), e_down(1 / e_up), f_down(1 / f_up) {}
+
+    BITFOLD_FN static Scale of(std::uint32_t settings) {
       constexpr unsigned kLargest = sizeof(Word) == 8 ? 17 : 9;
       const unsigned digits = lesser(settings & 31, unsigned{kLargest});
       const unsigned e = greater(digits, lesser(settings >> 5, unsigned{kLargest}));
-      e_up = power_of_ten(e);
-      f_up = power_of_ten(e - digits);
-      e_down = 1 / e_up;
-      f_down = 1 / f_up;
+      return {e, e - digits};
     }
 
     BITFOLD_FN static Real power_of_ten(unsigned exponent) {
@@ -65,8 +65,9 @@ struct Alp : StageDefaults {
     [[nodiscard]] BITFOLD_FN Word code(Word word) const {
       return nearest_integer(rounded_product(rounded_product(bits_as<Real>(word), e_up), f_down));
     }
-    [[nodiscard]] BITFOLD_FN Word value(Word code) const {
-      return bits_as<Word>(rounded_product(rounded_product(real_from(code), f_up), e_down));
+    [[nodiscard]] BITFOLD_FN Word value(Word code) const { return scaled(real_from(code)); }
+    [[nodiscard]] BITFOLD_FN Word scaled(Real code) const {
+      return bits_as<Word>(rounded_product(rounded_product(code, f_up), e_down));
     }
   };
 };

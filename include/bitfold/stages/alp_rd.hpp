@@ -23,7 +23,7 @@ struct AlpRd : StageDefaults {
     using Word = typename Tile::Word;
     using Set = Masks<Tile>;
     const unsigned kept = kept_bits<Word>(settings);
-    pad_with(tile, leading_word(tile, 0));
+    pad_with(tile, tile.first());
     Table table;
     unsigned size = 0;
     auto untried = tile.inside();

@@ -17,7 +17,7 @@ struct CommonFactor : StageDefaults {
   template <class Tile>
   BITFOLD_FN static void encode(Tile& tile, std::uint32_t /*settings*/) {
     using Word = typename Tile::Word;
-    const Word first = leading_word(tile, 0);
+    const Word first = tile.first();
     pad_with(tile, first);
     tile.map([first](Word word) { return word - first; });
     const Word any = fold_words(tile, [](Word word) { return word; }, BitOr{});

@@ -15,7 +15,7 @@ struct FrameOfReference : StageDefaults {
   BITFOLD_FN static void encode(Tile& tile, std::uint32_t /*settings*/) {
     using Word = typename Tile::Word;
     using Distance = std::make_signed_t<Word>;
-    const Word first = leading_word(tile, 0);
+    const Word first = tile.first();
     pad_with(tile, first);
     const Word reference =
         first + fold_words(

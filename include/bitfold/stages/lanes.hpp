@@ -1,9 +1,11 @@
 // lanes: unsigned words, all at the width of the tile's widest, in the FastLanes layout as Vortex stores it.
 //
 // For a type of T bits, the tile is 1024 / T interleaved bit strings of T values each. Every string moves
-// through its words at the same pace, so no lane ever branches apart from the others.
+// through its words at the same pace, so no lane ever branches apart from the others. That layout cannot be
+// cut short, so a line of fewer than 1024 words is one plain bit string instead.
 #pragma once
 
+#include "bitfold/engine/bit_string.hpp"
 #include "bitfold/engine/stage.hpp"
 #include "bitfold/engine/words.hpp"
 
@@ -16,109 +18,178 @@ struct FastLanes : StageDefaults {
 
   template <class Tile>
   BITFOLD_FN static void encode(Tile& tile, std::uint32_t /*settings*/) {
-    using Word = typename Tile::Word;
     pad_with(tile, 0);
-    const unsigned width = bit_length(fold_words(tile, [](Word word) { return word; }, BitOr{}));
-    // Words as wide as their type never fit, since the record would be no smaller than the raw tile.
-    std::uint32_t* out = tile.record.push(kLanes * width);
-    if (out != nullptr && width > 0) {
-      with_unsigned_storage<Word>(
-          tile.type, [&](auto element) { Strings<decltype(element), Tile>::pack(tile, width, out); });
+    const unsigned width = widest_word(tile);
+    if (BITFOLD_RARELY(tile.length() < kTileValues)) {
+      BitString<Tile>::push(tile, width);
+    } else {
+      with_unsigned_storage<typename Tile::Word>(
+          tile.type, [&](auto element) { Strings<decltype(element)>::push(tile, width); });
     }
     tile.record.push_field(width, kWidthBits);
   }
 
   template <class Tile>
   BITFOLD_FN static void decode(Tile& tile, std::uint32_t /*settings*/) {
+    using Word = typename Tile::Word;
+    const bool is_short = tile.length() < kTileValues;
     unsigned width = tile.record.pop_field(kWidthBits);
-    if (!tile.record.require(width <= 8U << element_bytes_log2(tile.type))) width = 0;
-    const std::uint32_t* in = tile.record.pop(kLanes * width);
-    tile.set(0);
-    with_unsigned_storage<typename Tile::Word>(
-        tile.type, [&](auto element) { Strings<decltype(element), Tile>::unpack(tile, width, in); });
+    if (!tile.record.require(width <= (is_short ? kBitsOf<Word> : 8U << element_bytes_log2(tile.type))))
+      width = 0;
+    if (BITFOLD_RARELY(is_short)) return BitString<Tile>::pop(tile, width);
+    const auto in = tile.record.pop(kLanes * width);
+    with_unsigned_storage<Word>(tile.type, [&](auto element) {
+      if constexpr (Tile::kIsPoint) {
+        tile.each_place(kTileValues, [&](Word& word, unsigned place) {
+          word = value_at<decltype(element)>(in, width, place);
+        });
+      } else {
+        unpack<decltype(element)>(tile, width, in);
+      }
+    });
+  }
+
+  /// Fills the tile from 32 `width` words, and may read 32 more. `Element` is unsigned.
+  template <class Element, class Tile>
+  BITFOLD_FN static void unpack(Tile& tile, unsigned width, const std::uint32_t* payload) {
+    Strings<Element>::unpack(tile, width, payload);
+  }
+
+  /// One value, from no words but the payload's.
+  template <class Element, class In>
+  BITFOLD_FN static Element value_at(In payload, unsigned width, unsigned place) {
+    constexpr unsigned kBits = kBitsOf<Element>;
+    const unsigned string = place % (kTileValues / kBits);
+    const unsigned bit = (8 * eighth((place % 128 - string) / 16) + place / 128) * width;
+    if constexpr (kBits == 64) {
+      const auto half = [&](unsigned i) { return payload[Strings<Element>::word_at(i, string)]; };
+      const std::uint64_t low = bits_at<32>(half, bit, lesser(width, 32U));
+      return low | std::uint64_t{bits_at<32>(half, bit + 32, greater(width, 32U) - 32)} << 32;
+    } else {
+      const auto unit = [&](unsigned i) {
+        return static_cast<Element>(payload[i * kLanes + string * kBits / 32] >> string * kBits % 32);
+      };
+      return static_cast<Element>(bits_at<kBits>(unit, bit, width));
+    }
   }
 
  private:
   static constexpr unsigned kWidthBits = 7;
 
-  /// Each lane of the tile holds whole strings, or half of one for 64 bits. Strings move in units of their
-  /// type, or of 32 bits if that is less.
-  template <class Element, class Tile>
+  /// 0, 4, 2, 6, 1, 5, 3, 7, which is its own inverse. Value i of string s is place
+  /// 128 (i % 8) + 16 eighth(i / 8) + s.
+  BITFOLD_FN static constexpr unsigned eighth(unsigned i) { return 0x73516240 >> 4 * i & 7; }
+
+  template <unsigned UnitBits, class Unit>
+  BITFOLD_FN static std::uint32_t bits_at(Unit unit, unsigned bit, unsigned count) {
+    if (count == 0) return 0;
+    const std::uint64_t high = unit((bit + count - 1) / UnitBits);
+    return static_cast<std::uint32_t>((high << UnitBits | unit(bit / UnitBits)) >> bit % UnitBits) &
+           low_ones(count);
+  }
+
+  /// A lane works on 32 bits: one string, two or four narrow ones side by side, or half of one of 64 bits.
+  template <class Element>
   struct Strings {
-    using Word = typename Tile::Word;
-    using Warp = typename Tile::Warp;
-    using Unit = std::conditional_t<sizeof(Element) == 8, std::uint32_t, Element>;
-    struct __attribute__((may_alias)) Slot {
-      Unit bits;
-    };
-    static constexpr unsigned kUnitBits = kBitsOf<Unit>;
-    static constexpr unsigned kLaneStrings = 32 / kUnitBits;
+    static constexpr bool kIsNarrow = sizeof(Element) < 4;
+    static constexpr bool kIsWide = sizeof(Element) == 8;
+    static constexpr unsigned kUnitBits = lesser(kBitsOf<Element>, 32U);
 
-    /// Value i of string s is place 128 (i % 8) + 16 O[i / 8] + s, where O is 0, 4, 2, 6, 1, 5, 3, 7.
-    BITFOLD_FN static constexpr unsigned row_of(unsigned string, unsigned i) {
-      return 4 * (i % 8) + i / 8 % 2 * 2 + i / 16 + string;
+    /// The row, or row of bundles, that holds value i of the lanes' strings.
+    BITFOLD_FN static constexpr unsigned row_of(unsigned i) {
+      return (128 * (i % 8) + 16 * eighth(i / 8)) * kUnitBits / kTileValues;
     }
 
-    BITFOLD_FN static std::size_t unit_at(unsigned string, unsigned unit, unsigned lane, unsigned width) {
-      if constexpr (sizeof(Element) == 8) {
-        const unsigned half_word = lane / 16 * width + unit;
-        return half_word / 2 * kLanes + lane % 16 * 2 + half_word % 2;
+    /// The low `count` bits of each string's unit.
+    BITFOLD_FN static std::uint32_t low_bits(unsigned count) {
+      return low_ones(count) * (~0U / low_ones(kUnitBits));
+    }
+
+    /// Where half `half` of a 64-bit string lies.
+    BITFOLD_FN static unsigned word_at(unsigned half, unsigned string) {
+      return half / 2 * kLanes + string * 2 + half % 2;
+    }
+
+    BITFOLD_FN static unsigned word_at(unsigned unit, unsigned lane, unsigned width) {
+      if constexpr (!kIsWide) return unit * kLanes + lane;
+      const unsigned first = lane / 16 * width;
+      return unit / 2 * kLanes + (unit % 2 == 0 ? word_at(first, lane % 16) : word_at(first + 1, lane % 16));
+    }
+
+    template <class Tile>
+    BITFOLD_FN static void push(Tile& tile, unsigned width) {
+      using Warp = typename Tile::Warp;
+      typename Tile::template Bundles<std::conditional_t<kIsNarrow, Element, std::uint8_t>> bundles;
+      if constexpr (kIsNarrow) {
+        bundles = tile.template bundles<Element>();
+      } else {
+        tile.arrange_by_rows();
       }
-      return std::size_t{unit * kLaneStrings + string} * kLanes + lane;
-    }
-
-    BITFOLD_FN static void pack(Tile& tile, unsigned width, std::uint32_t* payload) {
-      BITFOLD_UNROLL
-      for (unsigned string = 0; string < kLaneStrings; ++string) {
-        auto held = Warp::lanes([](unsigned) { return 0U; });
-        unsigned used = 0;
-        unsigned unit = 0;
-        const auto put = [&](unsigned row, unsigned shift, unsigned count) {
-          const auto bits = Warp::lanes(
-              [&](unsigned lane) { return static_cast<std::uint32_t>(tile.at(row, lane) >> shift); });
-          held = Warp::lanes([&](unsigned lane) { return held[lane] | bits[lane] << used; });
-          if (used + count >= kUnitBits) {
-            Warp::each([&](unsigned lane) {
-              reinterpret_cast<Slot*>(payload)[unit_at(string, unit, lane, width)].bits =
-                  static_cast<Unit>(held[lane]);
-            });
-            held = Warp::lanes([&](unsigned lane) { return bits[lane] >> 1 >> (kUnitBits - 1 - used); });
-            ++unit;
-          }
-          used = (used + count) % kUnitBits;
-        };
-        BITFOLD_UNROLL
-        for (unsigned i = 0; i < kUnitBits; ++i) {
-          put(row_of(string, i), 0, lesser(width, 32U));
-          if constexpr (sizeof(Element) == 8) {
-            if (width > 32) put(row_of(string, i), 32, width - 32);
-          }
-        }
-      }
-    }
-
-    BITFOLD_FN static void unpack(Tile& tile, unsigned width, const std::uint32_t* payload) {
-      const auto* slots = reinterpret_cast<const Slot*>(payload);
-      BITFOLD_UNROLL
-      for (unsigned string = 0; string < kLaneStrings; ++string) {
-        const auto get = [&](unsigned bit, unsigned count) {
-          return Warp::lanes([&](unsigned lane) {
-            const std::uint32_t low = slots[unit_at(string, bit / kUnitBits, lane, width)].bits;
-            const std::uint32_t high = slots[unit_at(string, bit / kUnitBits + 1, lane, width)].bits;
-            return (low >> bit % kUnitBits | high << 1 << (kUnitBits - 1 - bit % kUnitBits)) &
-                   low_ones(count);
+      // Words as wide as their type never fit, since the record would be no smaller than the raw tile.
+      std::uint32_t* payload = tile.record.push(kLanes * width);
+      if (payload == nullptr) return;
+      auto held = Warp::lanes([](unsigned) { return 0U; });
+      unsigned used = 0;
+      unsigned unit = 0;
+      const auto put = [&](unsigned row, unsigned shift, unsigned count) {
+        const auto bits = Warp::lanes([&](unsigned lane) {
+          if constexpr (kIsNarrow) return bundles[row][lane];
+          return static_cast<std::uint32_t>(tile.at(row, lane) >> shift);
+        });
+        const std::uint32_t taken = kIsNarrow ? low_bits(used) : 0;
+        held = Warp::lanes([&](unsigned lane) { return held[lane] | (bits[lane] << used & ~taken); });
+        if (used + count >= kUnitBits) {
+          Warp::each([&](unsigned lane) { payload[word_at(unit, lane, width)] = held[lane]; });
+          held = Warp::lanes([&](unsigned lane) {
+            return kIsNarrow ? bits[lane] >> (kUnitBits - used) & taken : shifted_out(bits[lane], used);
           });
-        };
+          ++unit;
+        }
+        used = (used + count) % kUnitBits;
+      };
+      for_each_value(width, put);
+    }
+
+    template <class Tile>
+    BITFOLD_FN static void unpack(Tile& tile, unsigned width, const std::uint32_t* payload) {
+      using Warp = typename Tile::Warp;
+      typename Tile::template Bundles<std::conditional_t<kIsNarrow, Element, std::uint8_t>> bundles;
+      unsigned bit = 0;
+      tile.discard();
+      for_each_value(width, [&](unsigned row, unsigned shift, unsigned count) {
+        const unsigned used = bit % kUnitBits;
+        const auto bits = Warp::lanes([&](unsigned lane) {
+          const std::uint32_t low = payload[word_at(bit / kUnitBits, lane, width)];
+          const std::uint32_t high = payload[word_at(bit / kUnitBits + 1, lane, width)];
+          if constexpr (!kIsNarrow) return funnel_right(low, high, used) & low_ones(count);
+          const std::uint32_t left = low_bits(kUnitBits - used);
+          return ((low >> used & left) | (high << (kUnitBits - used) % 32 & ~left)) & low_bits(count);
+        });
+        bit += count;
+        if constexpr (kIsNarrow) {
+          bundles[row] = bits;
+        } else {
+          Warp::each([&](unsigned lane) {
+            auto& word = tile.at(row, lane);
+            word = (shift > 0 ? word : 0) | typename Tile::Word{bits[lane]} << shift;
+          });
+        }
+      });
+      if constexpr (kIsNarrow) tile.template set_bundles<Element>(bundles);
+    }
+
+    /// Calls f(row, first bit, bit count) for each part of up to 32 bits, in the order of the strings.
+    template <class F>
+    BITFOLD_FN static void for_each_value(unsigned width, F f) {
+      if (kIsWide && width > 32) {
         BITFOLD_UNROLL
         for (unsigned i = 0; i < kUnitBits; ++i) {
-          const auto low = get(i * width, lesser(width, 32U));
-          Warp::each([&](unsigned lane) { tile.at(row_of(string, i), lane) = low[lane]; });
-          if constexpr (sizeof(Element) == 8) {
-            if (width <= 32) continue;
-            const auto high = get(i * width + 32, width - 32);
-            Warp::each([&](unsigned lane) { tile.at(row_of(string, i), lane) |= Word{high[lane]} << 32; });
-          }
+          f(row_of(i), 0, 32);
+          f(row_of(i), kIsWide ? 32 : 0, width - 32);
         }
+      } else {
+        BITFOLD_UNROLL
+        for (unsigned i = 0; i < kUnitBits; ++i) f(row_of(i), 0, width);
       }
     }
   };

@@ -4,6 +4,7 @@
 
 #include "bitfold/stages/alp.hpp"
 #include "bitfold/stages/alp_rd.hpp"
+#include "bitfold/stages/cast.hpp"
 #include "bitfold/stages/common_factor.hpp"
 #include "bitfold/stages/delta.hpp"
 #include "bitfold/stages/frame_of_reference.hpp"
@@ -13,11 +14,15 @@
 #include "bitfold/stages/lorenzo.hpp"
 #include "bitfold/stages/patches.hpp"
 #include "bitfold/stages/quantize.hpp"
+#include "bitfold/stages/raw.hpp"
+#include "bitfold/stages/runs.hpp"
+#include "bitfold/stages/sequence.hpp"
 #include "bitfold/stages/zigzag.hpp"
 
 namespace bitfold {
 
-using BuiltinStages = Interpreter<Quantize, LogQuantize, Lorenzo, Groups, FastLanes, FrameOfReference, Zigzag,
-                                  Delta, CommonFactor, Patches, Alp, AlpRd>;
+using BuiltinStages =
+    Interpreter<Quantize, LogQuantize, Lorenzo, Groups, FastLanes, FrameOfReference, Zigzag, Delta,
+                CommonFactor, Patches, Alp, AlpRd, Raw, Sequence, Constant, Cast, Runs>;
 
 }  // namespace bitfold

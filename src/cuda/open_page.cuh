@@ -1,0 +1,178 @@
+// A page as the decoder's warps share it, and the work of finding its records and their places.
+#pragma once
+
+#include "cuda/blocks.cuh"
+
+namespace bitfold::cuda {
+
+/// The higher statuses say more than `damaged` does, and so win.
+BITFOLD_DEVICE void report(Outcome& outcome, Status status, Flaw flaw = Flaw::none) {
+  atomicMax(reinterpret_cast<std::uint32_t*>(&outcome.status), static_cast<std::uint32_t>(status));
+  atomicMax(reinterpret_cast<std::uint32_t*>(&outcome.flaw), static_cast<std::uint32_t>(flaw));
+}
+
+/// What only the general pipeline class has to know of a page's segment.
+struct PageExtras {
+  StoredTable stored;
+  const SegmentJob* large_table;  ///< Null unless its entries must be read one by one.
+  void* validity;
+  std::int64_t first_bit;
+  std::uint32_t wanted_begin;
+  std::uint32_t wanted_end;
+};
+
+template <class Word>
+struct OpenPage {
+  struct alignas(16) Tile {
+    TileSite site;
+    TileEntry entry;
+    std::uint32_t first_word;  ///< Of its record, in the page.
+  };
+
+  Tile tiles[kMaxPageTiles * sizeof(std::uint32_t) / sizeof(Word)];
+  Coding coding;
+  Precision precision;
+  PageExtras extras;
+  Outcome* outcome;
+  std::byte* values;  ///< Of the segment.
+  const std::byte* data;
+  std::uint32_t tile_count;  ///< 0 if the page is not legal.
+  bool is_uniform;
+  std::uint64_t due_check;  ///< What the records must add to the check.
+  std::uint64_t checks[kPageWarps<Word>];
+  Faults faults[kPageWarps<Word>];
+
+  BITFOLD_DEVICE void clear() {
+    if (Warp::lane() < kPageWarps<Word>) {
+      checks[Warp::lane()] = 0;
+      faults[Warp::lane()] = 0;
+    }
+    Warp::once([&] { due_check = tile_count = 0; });
+  }
+
+  /// By one thread, after all tiles.
+  BITFOLD_DEVICE void close() const {
+    std::uint64_t check = 0;
+    Faults all = 0;
+    for (unsigned warp = 0; warp < kPageWarps<Word>; ++warp) {
+      check += checks[warp];
+      all |= faults[warp];
+    }
+    if (check != due_check) all = kDamaged;
+    if (all != 0) report(*outcome, Status::damaged, flaw_of(all));
+  }
+};
+
+BITFOLD_FN bool is_small_table(const SegmentJob& table) {
+  return table.tiling.extent.x <= kSmallDictionaryEntries;
+}
+
+/// Opening a page keeps the block's other warps waiting, so two warps share it, with a lane a tile each.
+template <class Word, class Pipeline>
+class PageOpener {
+ public:
+  /// A page of a segment or, if `is_table`, of its table.
+  BITFOLD_DEVICE PageOpener(const DecodeArguments& arguments, const SegmentJob& segment, std::uint32_t number,
+                            bool is_table)
+      : arguments_(arguments),
+        segment_(segment),
+        job_(is_table ? arguments.tables.segments[segment.table] : segment),
+        number_(number),
+        is_table_(is_table),
+        item_(arguments.items[segment.array]),
+        frame_(frame_of(item_)) {
+    const Stretch whole = find_segment(frame_, segment);
+    if (has_table()) stored_ = find_table(whole, segment, arguments.tables.segments[segment.table]);
+    bytes_ = find_page(is_table ? stored_.body : whole, job_, number);
+  }
+
+  /// Finds the records. `page.tile_count` stays 0 unless they are all inside the page.
+  BITFOLD_DEVICE void read_table(OpenPage<Word>& page) const {
+    Warp::once([&] { page.outcome = arguments_.outcomes + segment_.array; });
+    if (!can_write(item_, segment_)) return;  // Reported with the headers.
+    const unsigned body_words = static_cast<unsigned>(bytes_.size) / 4 - kCheckWords;
+    const bool is_uniform = is_uniform_page(body_words, type());
+    const unsigned table_words = is_uniform ? body_words : entry_table_words(type());
+    if (bytes_.size == 0 || body_words < table_words) return Warp::once([&] { page.faults[0] = kDamaged; });
+
+    const unsigned lane = Warp::lane();
+    const std::uint32_t word =
+        lane / 2 < table_words ? load_u32(bytes_.data + std::size_t{4} * (kCheckWords + lane / 2)) : 0;
+    const std::uint64_t check = load_u64(bytes_.data);
+    const TileEntry listed{is_uniform ? 0 : word >> lane % 2 * 16 & 0xFFFF};
+    const unsigned tile_count = this->tile_count();
+    if (Warp::vote(!is_legal_entry(listed, lane < tile_count, type(),
+                                   Pipeline::kIsGeneral && job_.is_nullable)) != 0 ||
+        table_words + Warp::sum({listed.word_count()}) != body_words) {
+      return Warp::once([&] { page.faults[0] = kDamaged; });
+    }
+    const unsigned first_word =
+        kCheckWords + (is_uniform ? 0 : table_words + Warp::exclusive_sum({listed.word_count()}).mine);
+    if (lane < tile_count) {
+      page.tiles[lane].entry = is_uniform ? TileEntry::of(TileKind::constant, body_words) : listed;
+      page.tiles[lane].first_word = first_word;
+    }
+    const std::uint64_t table_check = Warp::wide_sum(lane % 2 == 0 ? check_term(word, lane / 2) : 0);
+    Warp::once([&] {
+      page.data = bytes_.data;
+      page.tile_count = tile_count;
+      page.is_uniform = is_uniform;
+      page.due_check = check - cut_job().page_seed(number_) - table_check;
+    });
+  }
+
+  /// Finds where the values go.
+  BITFOLD_DEVICE void find_sites(OpenPage<Word>& page) const {
+    if (bytes_.size == 0) return;
+    if (Warp::lane() < tile_count())
+      page.tiles[Warp::lane()].site = PageOf<Pipeline>{cut_job(), number_}.site(Warp::lane());
+    copy_words(page.coding, job_.coding());
+    Warp::once([&] {
+      page.values = static_cast<std::byte*>(item_.array) + segment_.first_byte;
+      page.precision.step = step_of(frame_, segment_, arguments_.pass.arrays);
+      if constexpr (Pipeline::kIsGeneral) page.extras = extras();
+    });
+    // Between them, the blocks ask for all of the frame a few microseconds before it is needed.
+    constexpr std::uint64_t kAheadBytes = 1 << 20;
+    if (is_table_ || bytes_.data + bytes_.size + kAheadBytes > frame_.data + frame_.size) return;
+    BITFOLD_NO_UNROLL
+    for (unsigned at = 128 * Warp::lane(); at < bytes_.size; at += 128 * kLanes)
+      prefetch_to_l2(bytes_.data + kAheadBytes + at);
+  }
+
+ private:
+  [[nodiscard]] BITFOLD_DEVICE bool has_table() const { return Pipeline::kIsGeneral && segment_.has_table(); }
+  [[nodiscard]] BITFOLD_DEVICE Type type() const { return Pipeline::type(segment_.type); }
+  [[nodiscard]] BITFOLD_DEVICE unsigned tile_count() const {
+    return PageOf<Pipeline>{cut_job(), number_}.tile_count();
+  }
+
+  /// Of a copy, the compiler loads only what is used.
+  [[nodiscard]] BITFOLD_DEVICE SegmentJob cut_job() const {
+    SegmentJob job = job_;
+    if (is_table_) job.cut_table(stored_.entry_count);
+    return job;
+  }
+
+  [[nodiscard]] BITFOLD_DEVICE PageExtras extras() const {
+    const SegmentJob* table = has_table() ? arguments_.tables.segments + segment_.table : nullptr;
+    return {is_table_ ? StoredTable{} : stored_,
+            table != nullptr && !is_small_table(*table) ? table : nullptr,
+            job_.is_nullable ? item_.validity : nullptr,
+            segment_.first_value(),
+            job_.wanted_begin,
+            job_.wanted_end};
+  }
+
+  const DecodeArguments& arguments_;
+  const SegmentJob& segment_;
+  const SegmentJob& job_;
+  std::uint32_t number_;
+  bool is_table_;
+  const DecompressItem& item_;
+  Stretch frame_;
+  StoredTable stored_;
+  Stretch bytes_;
+};
+
+}  // namespace bitfold::cuda

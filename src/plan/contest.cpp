@@ -1,0 +1,44 @@
+#include "plan/contest.hpp"
+
+#include <algorithm>
+
+#include "plan/tuning.hpp"
+
+namespace bitfold {
+namespace {
+
+/// All candidates get a short heat, and the best go on to a longer final. Together they code 1 to 3% of a
+/// large segment.
+constexpr std::size_t kFinalists = 3;
+
+std::uint32_t heat_samples(const Segment& segment, const Race& /*race*/) {
+  return std::clamp(segment.value_count >> 16, 4U, 12U);
+}
+std::uint32_t final_samples(const Segment& segment, const Race& /*race*/) {
+  return std::clamp(segment.value_count >> 14, 8U, 32U);
+}
+
+/// Samples of mostly constant data say little, but are quick, so it gets more of them.
+std::uint32_t sparse_samples(const Segment& segment, const Race& race) {
+  constexpr std::uint64_t kSparseTileBytes = 96;
+  return race.front().bytes_per_tile() < kSparseTileBytes ? std::min(segment.value_count >> 11, 48U) : 0;
+}
+
+}  // namespace
+
+std::vector<Race> run_contest(std::span<const SegmentData> segments, std::vector<Roster> rosters,
+                              Executor& executor) {
+  tune(segments, rosters, executor);
+  std::vector<Race> races(segments.size());
+  for (std::size_t i = 0; i < segments.size(); ++i) {
+    if (rosters[i].empty()) continue;
+    races[i] = race_of(segments[i].segment,
+                       candidates(segments[i].segment, segments[i].recipe->request, rosters[i]));
+  }
+  run_round(segments, races, executor, heat_samples);
+  run_round(segments, races, executor, sparse_samples, kFinalists);
+  run_round(segments, races, executor, final_samples, 1);
+  return races;
+}
+
+}  // namespace bitfold

@@ -1,0 +1,62 @@
+// Between an array's values and the words that its stages get: dictionary codes, and nulls.
+#pragma once
+
+#include "bitfold/engine/words.hpp"
+#include "plan/dictionary.hpp"
+
+namespace bitfold {
+
+/// What a segment's values pass through before its stages.
+struct Intake {
+  Validity validity;  ///< From the segment's first value.
+  CodeBook book;
+};
+
+/// `encode_tile` for a loaded tile whose first value is `first_value` of its segment.
+template <class Pipeline, class Tile, class Load>
+BITFOLD_FN TileEntry encode_values(Tile& tile, const Program& program, const Intake& intake,
+                                   std::uint32_t first_value, std::uint32_t* buffer, unsigned begin,
+                                   Load load) {
+  if constexpr (!Pipeline::kIsGeneral) return encode_tile<Pipeline>(tile, program, buffer, begin, load);
+  const auto nulls = Nulls<Tile>::read(tile, skip(intake.validity, first_value));
+  const bool has_nulls = Masks<Tile>::any(nulls);
+  tile.entry_count = intake.book.entry_count;
+  const auto prepare = [&] {
+    if (tile.entry_count > 0) intake.book.encode(tile);
+    if (BITFOLD_RARELY(has_nulls)) Nulls<Tile>::hide(tile, nulls);
+  };
+  prepare();
+  const TileEntry entry = encode_tile<Pipeline>(tile, program, buffer, begin, [&] {
+    load();
+    prepare();
+  });
+  return BITFOLD_RARELY(has_nulls) ? Nulls<Tile>::append(tile, nulls, entry, begin) : entry;
+}
+
+/// The reverse, for a tile that knows its `entry_count`. `look_up()` replaces codes, which are all below
+/// that, by their entries. Unless `validity` is null, the tile's bits go there from `first_bit` on.
+template <class Pipeline, class Tile, class LookUp>
+BITFOLD_FN Faults decode_values(Tile& tile, const Program& program, TileEntry entry, std::uint32_t* buffer,
+                                void* validity, std::int64_t first_bit, LookUp look_up) {
+  using Word = typename Tile::Word;
+  if constexpr (!Pipeline::kIsGeneral) return decode_tile<Pipeline>(tile, program, entry, buffer);
+  const bool has_nulls = entry.has_nulls();
+  auto nulls = Nulls<Tile>::none();
+  Faults faults = 0;
+  if (BITFOLD_RARELY(has_nulls)) {
+    nulls = Nulls<Tile>::remove(tile, entry, buffer);
+    faults = tile.record.faults();
+  }
+  if (validity != nullptr) Nulls<Tile>::write(tile, nulls, validity, first_bit);
+  faults |= decode_tile<Pipeline>(tile, program, entry, buffer);
+  if (tile.entry_count > 0) {
+    pad_with(tile, 0);
+    const bool are_inside = tile.all([count = tile.entry_count](Word code) { return code < count; });
+    faults |= fault_unless(are_inside, Flaw::code_outside_dictionary);
+    if (BITFOLD_MOSTLY(are_inside)) look_up();
+  }
+  if (BITFOLD_RARELY(has_nulls)) tile.map_where(nulls, [](Word) { return Word{0}; });
+  return faults;
+}
+
+}  // namespace bitfold
