@@ -29,6 +29,7 @@ add_library(bitfold_core OBJECT
   plan/contest.cpp
   plan/dictionary.cpp
   plan/dictionary_chooser.cpp
+  plan/draft.cpp
   plan/pipeline_text.cpp
   plan/race.cpp
   plan/recipe.cpp
@@ -55,9 +56,25 @@ target_compile_features(bitfold PUBLIC cxx_std_20)
 target_include_directories(bitfold PUBLIC $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include>)
 target_link_libraries(bitfold PRIVATE $<BUILD_INTERFACE:bitfold_internal> hwy::hwy Threads::Threads)
 
+# The tests also build these for the host. The slowest to compile come first.
+set(cuda_sources
+  presets/general_32.cu
+  presets/general_64.cu
+  presets/fields.cu
+  presets/chosen.cu
+  survey.cu
+  presets/columns.cu
+  presets/dictionaries.cu
+  dictionaries.cu
+  executor.cpp
+  presets.cpp
+  runner.cpp
+  runtime.cpp)
+list(TRANSFORM cuda_sources PREPEND ${CMAKE_CURRENT_SOURCE_DIR}/cuda/)
+set(BITFOLD_CUDA_SOURCES ${cuda_sources} PARENT_SCOPE)
+
 if(BITFOLD_CUDA)
-  target_sources(bitfold PRIVATE cuda/decode.cu cuda/encode.cu cuda/executor.cpp cuda/places.cpp cuda/runner.cpp cuda/runtime.cpp cuda/survey.cu)
-  target_sources(bitfold PRIVATE cuda/dictionaries.cu cuda/sort.cu)
+  target_sources(bitfold PRIVATE ${cuda_sources} cuda/places.cpp cuda/sort.cu)
   # With the static runtime, and no link to the driver, one binary also runs where there is no GPU.
   target_link_libraries(bitfold PRIVATE CUDA::cudart_static ${CMAKE_DL_LIBS})
 else()

@@ -23,8 +23,9 @@ CodedTables code_tables(const Pass& pass, Items<CompressItem> items, unsigned th
   std::size_t bytes = pass.dictionaries.space_bytes();
   for (const SegmentJob& table : pass.tables.segments) bytes += max_table_bytes(table);
   CodedTables coded{allocate(bytes), {}, {}, std::vector<Outcome>(pass.tables.segments.size())};
-  const DictionarySpace space =
-      make_dictionaries(pass.dictionaries, items, coded.memory.get(), true, threads);
+  gather_values(pass.dictionaries, items, coded.memory.get(), threads);
+  give_codes(pass.dictionaries, coded.memory.get(), threads);
+  const DictionarySpace space = pass.dictionaries.space_in(coded.memory.get());
   Work work;
   work.arrays.resize(coded.outcomes.size());
   std::byte* next = coded.memory.get() + pass.dictionaries.space_bytes();

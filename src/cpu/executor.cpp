@@ -48,11 +48,13 @@ class CpuExecutor final : public Executor {
     return find_extremes(scans, threads_);
   }
 
-  std::vector<Tally> make_dictionaries(const Dictionaries& dictionaries, std::span<const CompressItem> arrays,
-                                       std::byte* space, bool gives_codes) override {
-    const Tally* tallies =
-        cpu::make_dictionaries(dictionaries, {arrays.data()}, space, gives_codes, threads_).tallies;
-    return {tallies, tallies + dictionaries.jobs().size()};
+  void gather_values(const Dictionaries& dictionaries, std::span<const CompressItem> arrays,
+                     std::byte* space) override {
+    cpu::gather_values(dictionaries, {arrays.data()}, space, threads_);
+  }
+
+  void give_codes(const Dictionaries& dictionaries, std::byte* space) override {
+    cpu::give_codes(dictionaries, space, threads_);
   }
 
   std::vector<std::uint32_t> measure(std::span<const Trial> trials) override {

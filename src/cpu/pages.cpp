@@ -36,7 +36,7 @@ HWY_NOINLINE HWY_FLATTEN TileEntry encode_one(SimdTile<Word>& tile, const Tiling
   const auto load = [&] { tile.load(values + first_byte, tiling.strides); };
   load();
   return encode_values<BuiltinStages>(tile, program, intake, first_byte >> element_bytes_log2(tile.type), out,
-                                      0, load);
+                                      0, load, [&] { intake.book.encode(tile); });
 }
 
 template <class Word>
@@ -179,6 +179,7 @@ Faults decode_pages(PageRun run, Stretch segment, const Outlet& outlet) {
 std::uint32_t measure(const Trial& trial) {
   return with_tile(trial.type, trial.precision, [&](auto& tile) {
     alignas(64) RecordBuffer record;
+    tile.record.only_count();
     std::uint32_t cost = 0;
     for (std::uint32_t sample = 0; sample < trial.sample_count; ++sample) {
       const TileEntry entry =

@@ -7,8 +7,9 @@ namespace bitfold::cpu {
 
 std::vector<Extremes> find_extremes(std::span<const Scan> scans, unsigned threads);
 
-/// `Executor::make_dictionaries`, which leaves the tallies in the space.
-DictionarySpace make_dictionaries(const Dictionaries& dictionaries, Items<CompressItem> arrays,
-                                  std::byte* memory, bool gives_codes, unsigned threads);
+// As `Executor` has them.
+void gather_values(const Dictionaries& dictionaries, Items<CompressItem> arrays, std::byte* memory,
+                   unsigned threads);
+void give_codes(const Dictionaries& dictionaries, std::byte* memory, unsigned threads);
 
 }  // namespace bitfold::cpu

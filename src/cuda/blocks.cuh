@@ -12,9 +12,14 @@ template <class Word>
 inline constexpr unsigned kPageWarps = sizeof(Word) == 8 ? 4 : 8;
 
 template <class Word>
-BITFOLD_DEVICE unsigned tiles_per_warp(Type type) {
+BITFOLD_FN constexpr unsigned tiles_per_warp(Type type) {
   return sizeof(Word) == 8 ? 1 : page_tiles(type) / kPageWarps<Word>;
 }
+
+/// The type whose elements a pipeline's tiles bundle, or their word if none.
+template <class Word, class Pipeline>
+using Bundled = std::conditional_t<Pipeline::kType == Type::u8, std::uint8_t,
+                                   std::conditional_t<Pipeline::kType == Type::u16, std::uint16_t, Word>>;
 
 /// Where a tile lies, as one lane works it out for the warp that will code it.
 struct alignas(8) TileSite {

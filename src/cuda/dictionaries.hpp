@@ -10,6 +10,7 @@ struct TableHandover {
   SegmentJob* jobs = nullptr;  ///< Cut to their entries.
   CompressItem* items = nullptr;
   CodeBook* books = nullptr;
+  StoredIndex* indexes = nullptr;
   Outcome* outcomes = nullptr;  ///< For the encoder to fill.
   std::byte* bodies = nullptr;
 };
@@ -24,10 +25,12 @@ class DeviceDictionaries {
   /// The memory that the calls below work in, aligned to 8 bytes.
   [[nodiscard]] std::size_t memory_bytes() const;
 
-  void count(const Tables& tables, Items<CompressItem> arrays, std::byte* memory, Stream stream) const;
-  /// After `count`. `table_jobs` is null if the tables will not be coded.
+  void gather(const Tables& tables, Items<CompressItem> arrays, std::byte* memory, Stream stream) const;
+  /// After `gather`. `table_jobs` is null if the tables will not be coded.
   TableHandover give_codes(const Tables& tables, const SegmentJob* table_jobs, std::byte* memory,
                            Stream stream) const;
+  /// After that, for an encoder that looks codes up in shared memory.
+  void index(const SegmentJob* table_jobs, const TableHandover& handover, Stream stream) const;
   /// After the tables are coded, and then the segments with `encoded`.
   void place(const TableHandover& handover, const EncodeArguments& encoded, Stream stream) const;
 

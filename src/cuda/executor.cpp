@@ -71,16 +71,22 @@ class DeviceExecutor final : public Executor {
     return download(totals, scans.size());
   }
 
-  std::vector<Tally> make_dictionaries(const Dictionaries& dictionaries, std::span<const CompressItem> arrays,
-                                       std::byte* space, bool gives_codes) override {
+  void gather_values(const Dictionaries& dictionaries, std::span<const CompressItem> arrays,
+                     std::byte* space) override {
     const DeviceScope scope(device_);
     Tables tables;
     const DeviceDictionaries maker(dictionaries, {}, tables);
     const std::size_t arrays_at = tables.add(arrays);
     upload(tables);
-    maker.count(tables, {tables.at<CompressItem>(arrays_at)}, space, stream_);
-    if (gives_codes) maker.give_codes(tables, nullptr, space, stream_);
-    return download(dictionaries.space_in(space).tallies, dictionaries.jobs().size());
+    maker.gather(tables, {tables.at<CompressItem>(arrays_at)}, space, stream_);
+  }
+
+  void give_codes(const Dictionaries& dictionaries, std::byte* space) override {
+    const DeviceScope scope(device_);
+    Tables tables;
+    const DeviceDictionaries maker(dictionaries, {}, tables);
+    upload(tables);
+    maker.give_codes(tables, nullptr, space, stream_);
   }
 
   std::vector<std::uint32_t> measure(std::span<const Trial> trials) override {

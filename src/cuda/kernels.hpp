@@ -23,6 +23,21 @@ struct DevicePass {
 
 inline constexpr unsigned kBundlePages = 32;
 
+// The size of a small table's index; see code_index.cuh.
+inline constexpr unsigned kIndexSlotsPerBucket = 4;
+BITFOLD_FN unsigned index_bucket_count(const SegmentJob& table) {
+  return 1U << bit_length(greater(table.tiling.extent.x, 16U) - 1);
+}
+BITFOLD_FN unsigned index_bytes(unsigned bucket_count) {
+  return (2 * kIndexSlotsPerBucket + 1) * bucket_count;
+}
+
+/// An index in global memory, aligned to 16 bytes.
+struct StoredIndex {
+  const std::byte* data = nullptr;
+  std::uint32_t bucket_count = 0;  ///< 0 for none.
+};
+
 struct EncodeArguments {
   DevicePass pass;
   Items<CompressItem> items;
@@ -36,6 +51,7 @@ struct EncodeArguments {
   // From earlier launches, one for each table:
   const CodeBook* books = nullptr;
   const Outcome* table_bodies = nullptr;
+  const StoredIndex* indexes = nullptr;  ///< Null unless the launch has room for them.
 };
 
 /// A second page halves what a block's start costs. With more, blocks drift apart and memory slows down.
@@ -45,6 +61,10 @@ inline constexpr unsigned kBlocksAbreast = 32;
 
 /// A block decodes a small dictionary for itself, which more pages make up for.
 inline constexpr unsigned kMostDictionaryPages = 4;
+
+BITFOLD_FN bool is_small_table(const SegmentJob& table) {
+  return table.tiling.extent.x <= kSmallDictionaryEntries;
+}
 
 /// Takes `header_blocks` with one thread for each segment, then a block for each page of a table, which
 /// checks it, and then one for each `pages_per_block`. Where there are tables, those must be of one segment.
@@ -56,10 +76,6 @@ struct DecodeArguments {
   std::uint32_t header_blocks;
   std::uint32_t pages_per_block;
 };
-
-/// The fastest kernels that can run every segment of a pass.
-Kernel<EncodeArguments> encode_kernel(const JobList& jobs);
-Kernel<DecodeArguments> decode_kernel(const Pass& pass);
 
 inline constexpr unsigned kSamplesPerBlock = 4;
 

@@ -11,7 +11,7 @@ BITFOLD_DEVICE void report(Outcome& outcome, Status status, Flaw flaw = Flaw::no
   atomicMax(reinterpret_cast<std::uint32_t*>(&outcome.flaw), static_cast<std::uint32_t>(flaw));
 }
 
-/// What only the general pipeline class has to know of a page's segment.
+/// What only the classes that take dictionaries have to know of a page's segment.
 struct PageExtras {
   StoredTable stored;
   const SegmentJob* large_table;  ///< Null unless its entries must be read one by one.
@@ -21,7 +21,7 @@ struct PageExtras {
   std::uint32_t wanted_end;
 };
 
-template <class Word>
+template <class Word, class Pipeline>
 struct OpenPage {
   struct alignas(16) Tile {
     TileSite site;
@@ -29,7 +29,7 @@ struct OpenPage {
     std::uint32_t first_word;  ///< Of its record, in the page.
   };
 
-  Tile tiles[kMaxPageTiles * sizeof(std::uint32_t) / sizeof(Word)];
+  Tile tiles[page_tiles(Pipeline::kType.value_or(sizeof(Word) == 8 ? Type::u64 : Type::u8))];
   Coding coding;
   Precision precision;
   PageExtras extras;
@@ -63,10 +63,6 @@ struct OpenPage {
   }
 };
 
-BITFOLD_FN bool is_small_table(const SegmentJob& table) {
-  return table.tiling.extent.x <= kSmallDictionaryEntries;
-}
-
 /// Opening a page keeps the block's other warps waiting, so two warps share it, with a lane a tile each.
 template <class Word, class Pipeline>
 class PageOpener {
@@ -87,7 +83,7 @@ class PageOpener {
   }
 
   /// Finds the records. `page.tile_count` stays 0 unless they are all inside the page.
-  BITFOLD_DEVICE void read_table(OpenPage<Word>& page) const {
+  BITFOLD_DEVICE void read_table(OpenPage<Word, Pipeline>& page) const {
     Warp::once([&] { page.outcome = arguments_.outcomes + segment_.array; });
     if (!can_write(item_, segment_)) return;  // Reported with the headers.
     const unsigned body_words = static_cast<unsigned>(bytes_.size) / 4 - kCheckWords;
@@ -102,7 +98,7 @@ class PageOpener {
     const TileEntry listed{is_uniform ? 0 : word >> lane % 2 * 16 & 0xFFFF};
     const unsigned tile_count = this->tile_count();
     if (Warp::vote(!is_legal_entry(listed, lane < tile_count, type(),
-                                   Pipeline::kIsGeneral && job_.is_nullable)) != 0 ||
+                                   Pipeline::kTakesNullsAndSlices && job_.is_nullable)) != 0 ||
         table_words + Warp::sum({listed.word_count()}) != body_words) {
       return Warp::once([&] { page.faults[0] = kDamaged; });
     }
@@ -122,7 +118,7 @@ class PageOpener {
   }
 
   /// Finds where the values go.
-  BITFOLD_DEVICE void find_sites(OpenPage<Word>& page) const {
+  BITFOLD_DEVICE void find_sites(OpenPage<Word, Pipeline>& page) const {
     if (bytes_.size == 0) return;
     if (Warp::lane() < tile_count())
       page.tiles[Warp::lane()].site = PageOf<Pipeline>{cut_job(), number_}.site(Warp::lane());
@@ -130,7 +126,7 @@ class PageOpener {
     Warp::once([&] {
       page.values = static_cast<std::byte*>(item_.array) + segment_.first_byte;
       page.precision.step = step_of(frame_, segment_, arguments_.pass.arrays);
-      if constexpr (Pipeline::kIsGeneral) page.extras = extras();
+      if constexpr (Pipeline::kTakesDictionaries) page.extras = extras();
     });
     // Between them, the blocks ask for all of the frame a few microseconds before it is needed.
     constexpr std::uint64_t kAheadBytes = 1 << 20;
@@ -141,7 +137,9 @@ class PageOpener {
   }
 
  private:
-  [[nodiscard]] BITFOLD_DEVICE bool has_table() const { return Pipeline::kIsGeneral && segment_.has_table(); }
+  [[nodiscard]] BITFOLD_DEVICE bool has_table() const {
+    return Pipeline::kTakesDictionaries && segment_.has_table();
+  }
   [[nodiscard]] BITFOLD_DEVICE Type type() const { return Pipeline::type(segment_.type); }
   [[nodiscard]] BITFOLD_DEVICE unsigned tile_count() const {
     return PageOf<Pipeline>{cut_job(), number_}.tile_count();

@@ -12,6 +12,7 @@ struct PageOrder {
   Coding coding;
   Precision precision;
   Intake intake;
+  StoredIndex index;
   const std::byte* values;  ///< Of the segment.
   std::uint32_t segment;    ///< `kNoSegment` when no page is left.
   std::uint32_t tile_count;
@@ -60,7 +61,13 @@ class PageClerk {
       if (!is_page(task)) return task;
       copy_words(order.coding, job(task).coding());
       copy_words(order.precision, precision(job(task)));
-      if constexpr (Pipeline::kIsGeneral) Warp::once([&] { order.intake = intake(job(task)); });
+      if constexpr (Pipeline::kTakesDictionaries) {
+        Warp::once([&] {
+          const bool has_index = arguments_.indexes != nullptr && job(task).has_table();
+          order.intake = intake(job(task));
+          order.index = has_index ? arguments_.indexes[job(task).table] : StoredIndex{};
+        });
+      }
     }
     const Page page{job(task), task.page - job(task).first_page};
     const auto* values =
@@ -174,7 +181,7 @@ class PageClerk {
             segment.has_table() ? arguments_.books[segment.table] : CodeBook{}};
   }
   [[nodiscard]] BITFOLD_DEVICE std::uint32_t words_before_pages(const SegmentJob& segment) const {
-    const bool has_table = Pipeline::kIsGeneral && segment.has_table();
+    const bool has_table = Pipeline::kTakesDictionaries && segment.has_table();
     return segment.prefix_words() + (has_table ? table_words(arguments_.table_bodies[segment.table]) : 0);
   }
 

@@ -68,18 +68,19 @@ std::size_t DeviceRunner::reserve_space(std::size_t bytes) {
   return offset;
 }
 
-DeviceRunner::LoadedJobs DeviceRunner::load_jobs(const JobList& jobs, Tables& tables) {
+DeviceRunner::LoadedJobs DeviceRunner::load_jobs(const JobList& jobs, const JobList& their_tables,
+                                                 Tables& tables) {
   std::vector<std::uint32_t> first_pages;
   for (const SegmentJob& job : jobs.segments) first_pages.push_back(job.first_page);
-  const Kernel<EncodeArguments> encoder = encode_kernel(jobs);
-  encoder.prepare();
+  const Encoder encoder = encode_kernel(jobs, their_tables, device_);
+  encoder.kernel.prepare();
   return {tables.add(jobs.segments),
           tables.add(first_pages),
           static_cast<std::uint32_t>(first_pages.size()),
           jobs.page_count,
           pages_each(jobs),
           encoder,
-          lesser(encoder.resident_blocks(device_), jobs.page_count),
+          lesser(encoder.kernel.resident_blocks(device_), jobs.page_count),
           reserve_space(sizeof(std::uint32_t)),
           reserve_space(sizeof(std::uint32_t) * jobs.page_count),
           reserve_space(sizeof(std::uint32_t) * divide_up(jobs.page_count, kBundlePages)),
@@ -88,12 +89,12 @@ DeviceRunner::LoadedJobs DeviceRunner::load_jobs(const JobList& jobs, Tables& ta
 
 void DeviceRunner::load_pass(const Pass& pass, Tables& tables) {
   LoadedPass& loaded = passes_.emplace_back();
-  loaded.segments = load_jobs(pass, tables);
+  loaded.segments = load_jobs(pass, pass.tables, tables);
   loaded.decoder = decode_kernel(pass);
   loaded.decoder.prepare();
   loaded.decoder_pages = pages_per_block(pass, loaded.decoder.resident_blocks(device_));
   if (pass.tables.segments.empty()) return;
-  loaded.tables = load_jobs(pass.tables, tables);
+  loaded.tables = load_jobs(pass.tables, {}, tables);
   loaded.dictionaries.emplace(pass.dictionaries, pass.tables.segments, tables);
 }
 
@@ -152,16 +153,20 @@ void DeviceRunner::compress(Items<CompressItem> items, Outcome* outcomes, void* 
     TableHandover handover;
     if (pass.dictionaries) {
       auto* memory = space<std::byte>(workspace, pass.dictionaries_space_at);
-      pass.dictionaries->count(tables_, items, memory, stream);
+      pass.dictionaries->gather(tables_, items, memory, stream);
       handover = pass.dictionaries->give_codes(tables_, on_device(pass.tables).segments, memory, stream);
       EncodeArguments of_tables = encoding(pass.tables, {handover.items}, handover.outcomes, workspace);
       of_tables.pass.segments = handover.jobs;
       of_tables.pass.arrays = tables_.at<ArrayJob>(table_arrays_at_);
-      pass.tables.encoder.launch(pass.tables.encoder_blocks, stream, of_tables);
+      pass.tables.encoder.kernel.launch(pass.tables.encoder_blocks, stream, of_tables);
+      if (pass.segments.encoder.takes_indexes) {
+        pass.dictionaries->index(on_device(pass.tables).segments, handover, stream);
+        arguments.indexes = handover.indexes;
+      }
       arguments.books = handover.books;
       arguments.table_bodies = handover.outcomes;
     }
-    pass.segments.encoder.launch(pass.segments.encoder_blocks, stream, arguments);
+    pass.segments.encoder.kernel.launch(pass.segments.encoder_blocks, stream, arguments);
     if (pass.dictionaries) pass.dictionaries->place(handover, arguments, stream);
   }
 }

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "cuda/dictionaries.hpp"
+#include "cuda/presets.hpp"
 
 namespace bitfold::cuda {
 
@@ -24,7 +25,7 @@ class DeviceRunner final : public Runner {
     std::uint32_t segment_count = 0;
     std::uint32_t page_count = 0;
     std::uint32_t pages_each = 0;
-    Kernel<EncodeArguments> encoder;
+    Encoder encoder;
     unsigned encoder_blocks = 0;
     std::size_t ticket_space_at = 0;
     std::size_t sizes_space_at = 0;
@@ -50,7 +51,7 @@ class DeviceRunner final : public Runner {
   };
 
   std::size_t reserve_space(std::size_t bytes);
-  LoadedJobs load_jobs(const JobList& jobs, Tables& tables);
+  LoadedJobs load_jobs(const JobList& jobs, const JobList& their_tables, Tables& tables);
   void load_pass(const Pass& pass, Tables& tables);
   void load_ranges(const Work& work, Tables& tables);
   [[nodiscard]] DevicePass on_device(const LoadedJobs& jobs) const;

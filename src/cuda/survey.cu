@@ -17,14 +17,15 @@ __global__ void __launch_bounds__(kSamplesPerBlock* kLanes) measure_trials(const
   WarpTile<Word> tile;
   tile.type = trial.type;
   tile.precision = &trial.precision;
+  tile.record.only_count();
   const std::uint32_t first_byte = aim(tile, trial.tiling, trial.sampled_tile(sample));
   const auto load = [&] {
     tile.load(static_cast<const std::byte*>(trial.values) + first_byte, trial.tiling.strides);
   };
   load();
-  const TileEntry entry = encode_values<BuiltinStages>(tile, trial.program, trial.intake,
-                                                       first_byte >> element_bytes_log2(trial.type),
-                                                       shared_memory<SampleRecords<Word>>()[warp], 0, load);
+  const TileEntry entry = encode_values<BuiltinStages>(
+      tile, trial.program, trial.intake, first_byte >> element_bytes_log2(trial.type),
+      shared_memory<SampleRecords<Word>>()[warp], 0, load, [&] { trial.intake.book.encode(tile); });
   Warp::once([&] { atomicAdd(arguments.costs + number, Trial::cost(entry, tile.extent)); });
 }
 

@@ -245,8 +245,8 @@ std::uint64_t max_segment_bytes(const Segment& segment) {
 }
 
 std::uint32_t most_dictionary_entries(const Choice& choice, const Segment& segment) {
-  // No tile outgrows its codes at their full width, and no entry its value.
-  const std::uint64_t padding = std::uint64_t{4} * (Tiling::of(segment, choice.layout)->tile_count + 1);
+  // No tile outgrows its codes at their full width by two words, and no entry its value.
+  const std::uint64_t padding = std::uint64_t{8} * (Tiling::of(segment, choice.layout)->tile_count + 1);
   const auto fits = [&](std::uint32_t count) {
     return count * type_bytes(segment.type) +
                most_page_overhead(divide_up(count, kTileValues), segment.type) +

@@ -29,7 +29,6 @@ struct Nulls {
 
   /// Reads no byte but those that hold the tile's bits.
   BITFOLD_FN static Mask read(const Tile& tile, Validity validity) {
-    if (validity.bits == nullptr) return none();
     const std::uint8_t* bytes = static_cast<const std::uint8_t*>(validity.bits) + validity.first_bit / 8;
     const auto shift = static_cast<unsigned>(validity.first_bit % 8);
     const unsigned last = (shift + tile.extent.x - 1) / 8;

@@ -48,7 +48,7 @@ std::span<const StageInfo> all_stages() {
     std::vector<StageInfo> list;
     BuiltinStages::for_each_stage([&]<class Stage>(Stage) {
       list.push_back({Stage::kId, Stage::kName, Stage::kTakes, Stage::kGives, Stage::kBound,
-                      Stage::kParameters, Stage::accepts, Stage::kIsCostly, Stage::kNeedsLine,
+                      Stage::kParameters, Stage::accepts, Stage::kHandicap, Stage::kNeedsLine,
                       Stage::kDecodesPoints, Stage::kChild});
     });
     return list;

@@ -13,7 +13,7 @@ struct StageInfo {
   Bound::Kind bound;
   std::span<const Parameter> parameters;
   bool (*accepts)(Type);
-  bool is_costly;
+  unsigned handicap;
   bool needs_line;
   bool decodes_points;
   std::string_view child;

@@ -80,8 +80,7 @@ Roster default_roster(Type type, Bound::Kind bound) {
                                for_lines("delta | for | patches | lanes"),
                                for_lines("factor | for | patches | lanes"),
                                for_lines("factor | lorenzo(axes=all) | groups(words=signed)"),
-                               for_lines("runs | for | lanes"),
-                               for_lines("runs | factor | lorenzo(axes=all) | groups(words=signed)")};
+                               for_lines("runs | for | lanes")};
   static const Roster floats{for_lines("alp | for | patches | lanes"),
                              for_lines("alp | groups(words=signed)"),
                              for_lines("alp | for | groups(words=unsigned)"),
@@ -90,8 +89,7 @@ Roster default_roster(Type type, Bound::Kind bound) {
                              for_boxes("lorenzo | groups(words=signed)"),
                              for_boxes("alp | lorenzo(axes=all) | groups(words=signed)"),
                              for_lines("factor | lorenzo(axes=all) | groups(words=signed)"),
-                             for_lines("runs | alp | for | lanes"),
-                             for_lines("runs | alp | lorenzo(axes=all) | groups(words=signed)")};
+                             for_lines("runs | alp | for | lanes")};
   if (bound != Bound::Kind::lossless) return bound == Bound::Kind::absolute ? absolute : pointwise;
   return type == Type::f32 || type == Type::f64 ? floats : integers;
 }
@@ -103,14 +101,17 @@ Roster code_roster() {
   return roster;
 }
 
-Roster entry_roster(Type type, std::uint32_t capacity) {
+Roster entry_roster(const Segment& segment, std::uint32_t capacity) {
   // Entries rise, and tiles of a large table have no exceptions, which would slow the reading of one.
   static const Roster large{for_lines("for | lanes"), for_lines("factor | for | lanes")};
   static const Roster integers{for_lines("for | lanes"), for_lines("delta | groups(words=unsigned)"),
                                for_lines("factor | delta | for | patches | lanes")};
   static const Roster floats{for_lines("for | lanes"), for_lines("delta | groups(words=unsigned)"),
                              for_lines("alp | delta | for | patches | lanes")};
-  return capacity > kSmallDictionaryEntries ? large : Alp::accepts(type) ? floats : integers;
+  // Every block of a GPU's decoder decodes a small table, so one that hardly counts had better be plain.
+  static const Roster plain{for_lines("for | lanes")};
+  if (capacity > kSmallDictionaryEntries) return large;
+  return 256 * capacity <= segment.value_count ? plain : Alp::accepts(segment.type) ? floats : integers;
 }
 
 Roster roster_of(const StageRequests& stages, bool needs_line) {

@@ -16,7 +16,7 @@ using Roster = std::vector<Contender>;
 Roster default_roster(Type type, Bound::Kind bound);
 /// For the codes of a dictionary, and for its values.
 Roster code_roster();
-Roster entry_roster(Type type, std::uint32_t capacity);
+Roster entry_roster(const Segment& segment, std::uint32_t capacity);
 /// The one that a text asks for.
 Roster roster_of(const StageRequests& stages, bool needs_line);
 /// What a field falls back on where its bound gains nothing.

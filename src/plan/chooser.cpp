@@ -30,6 +30,7 @@ Verdict verdict_for(const SegmentData& data, const Race& race) {
 }  // namespace
 
 std::vector<Verdict> choose(std::span<const SegmentData> segments, Executor& executor) {
+  DictionaryChooser dictionaries(segments, executor);
   std::vector<Roster> rosters(segments.size());
   for (std::size_t i = 0; i < segments.size(); ++i) {
     const Recipe& recipe = *segments[i].recipe;
@@ -52,7 +53,7 @@ std::vector<Verdict> choose(std::span<const SegmentData> segments, Executor& exe
         !rivals[i].empty() && rivals[i].front().bytes_per_tile() < races[i].front().bytes_per_tile();
     verdicts.push_back(verdict_for(segments[i], rival_wins ? rivals[i] : races[i]));
   }
-  consider_dictionaries(segments, verdicts, executor);
+  dictionaries.improve(verdicts);
   return verdicts;
 }
 

@@ -11,11 +11,16 @@ namespace {
 /// large segment.
 constexpr std::size_t kFinalists = 3;
 
+/// A column has few candidates, and on a GPU a round costs more than its samples do, so its heat is its
+/// final.
+bool is_column(const Segment& segment) { return segment.shape.size() <= 1; }
+
 std::uint32_t heat_samples(const Segment& segment, const Race& /*race*/) {
-  return std::clamp(segment.value_count >> 16, 4U, 12U);
+  return is_column(segment) ? std::clamp(segment.value_count >> 15, 8U, 16U)
+                            : std::clamp(segment.value_count >> 16, 4U, 12U);
 }
 std::uint32_t final_samples(const Segment& segment, const Race& /*race*/) {
-  return std::clamp(segment.value_count >> 14, 8U, 32U);
+  return is_column(segment) ? 0 : std::clamp(segment.value_count >> 14, 8U, 32U);
 }
 
 /// Samples of mostly constant data say little, but are quick, so it gets more of them.

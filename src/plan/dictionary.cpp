@@ -19,10 +19,10 @@ std::uint32_t slots_for(std::uint32_t entry_count) {
 
 }  // namespace
 
-void Dictionaries::add(std::uint32_t array, const Segment& segment, std::uint32_t most_entries,
-                       std::uint32_t stride) {
+void Dictionaries::add(std::uint32_t array, std::uint64_t first_value, const Segment& segment,
+                       std::uint32_t most_entries, std::uint32_t stride) {
   const DictionaryJob& job = jobs_.emplace_back(DictionaryJob{
-      array, segment.first_value, segment.value_count / stride, stride, most_entries, slots_for(most_entries),
+      array, first_value, segment.value_count / stride, stride, most_entries, slots_for(most_entries),
       slot_bytes_, key_count_, entry_bytes_, segment.type, segment.is_nullable});
   slot_bytes_ += aligned((job.slot_count + 1) * (has_wide_words(job.type) ? sizeof(Slot<std::uint64_t>)
                                                                           : sizeof(Slot<std::uint32_t>)));

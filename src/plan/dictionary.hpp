@@ -28,6 +28,20 @@ struct alignas(16) SlotPair {
   Slot<Word> first, second;
 };
 
+template <class Word>
+BITFOLD_FN SlotPair<Word> load_pair(const Slot<Word>* first) {
+#ifdef __CUDA_ARCH__
+  const auto* quads = reinterpret_cast<const uint4*>(first);
+  if constexpr (sizeof(Word) == 4) {
+    return bits_as<SlotPair<Word>>(__ldg(quads));
+  } else {
+    return {bits_as<Slot<Word>>(__ldg(quads)), bits_as<Slot<Word>>(__ldg(quads + 1))};
+  }
+#else
+  return {first[0], first[1]};
+#endif
+}
+
 /// A finished hash table.
 struct CodeBook {
   const void* slots = nullptr;
@@ -57,11 +71,11 @@ struct CodeBook {
     const auto* all = static_cast<const Slot<Word>*>(slots);
     // The first pass has no loop, so that the loads of many words are under way together.
     const auto missed = tile.where([all, book, code_of_zero = all[slot_count].code](Word& word) {
-      const auto [first, second] =
-          *reinterpret_cast<const SlotPair<Word>*>(all + home(word, book.slot_count));
-      const bool is_missed = word != 0 && first.key != word && second.key != word;
-      word = word == 0 ? code_of_zero : is_missed ? word : first.key == word ? first.code : second.code;
-      return is_missed;
+      const auto [first, second] = load_pair(all + home(word, book.slot_count));
+      const bool is_found = either(word == 0, either(first.key == word, second.key == word));
+      const Word code = word == 0 ? code_of_zero : first.key == word ? first.code : second.code;
+      word = is_found ? code : word;
+      return !is_found;
     });
     if (Masks<Tile>::any(missed))
       tile.map_where(missed, [all, book](Word word) { return all[book.find(word)].code; });
@@ -116,7 +130,8 @@ struct DictionarySpace {
 /// Dictionaries of one word size, which are made together.
 class Dictionaries {
  public:
-  void add(std::uint32_t array, const Segment& segment, std::uint32_t most_entries, std::uint32_t stride = 1);
+  void add(std::uint32_t array, std::uint64_t first_value, const Segment& segment, std::uint32_t most_entries,
+           std::uint32_t stride = 1);
 
   [[nodiscard]] const std::vector<DictionaryJob>& jobs() const { return jobs_; }
   [[nodiscard]] std::uint64_t key_count() const { return key_count_; }
@@ -146,6 +161,9 @@ class DictionaryMaker {
   [[nodiscard]] BITFOLD_FN bool has_overflowed() const {
     return load_atomically(tally_.found) > job_.most_entries;
   }
+
+  /// For one thread of a caller that has itself seen too many.
+  BITFOLD_FN void give_up() const { add_atomically(tally_.found, job_.most_entries + 1); }
 
   BITFOLD_FN void insert(Word word) const {
     if (word == 0) {

@@ -1,12 +1,24 @@
 #pragma once
 
-#include "plan/chooser.hpp"
+#include "plan/draft.hpp"
 
 namespace bitfold {
 
 /// Gives a dictionary to each segment whose text asks for one, and to those that one would shrink enough.
 /// A sample says where that is likely; the dictionary is then made, and its codes and values are measured.
-void consider_dictionaries(std::span<const SegmentData> segments, std::vector<Verdict>& verdicts,
-                           Executor& executor);
+class DictionaryChooser {
+ public:
+  /// Starts on the samples, which a GPU takes while the other pipelines are being lined up.
+  DictionaryChooser(std::span<const SegmentData> segments, Executor& executor);
+
+  /// `verdicts` are the best without a dictionary.
+  void improve(std::vector<Verdict>& verdicts);
+
+ private:
+  std::span<const SegmentData> segments_;
+  Executor& executor_;
+  std::vector<Drafts::Order> sampled_;
+  Drafts samples_;
+};
 
 }  // namespace bitfold

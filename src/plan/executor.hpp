@@ -68,7 +68,7 @@ class Runner {
 };
 
 /// Serves one thread for one call. Data is in the back end's own memory; lists and results are on the host.
-/// Each function returns when its work is done.
+/// Each function returns when its work is done, unless it says otherwise.
 class Executor {
  public:
   virtual ~Executor() = default;
@@ -81,10 +81,12 @@ class Executor {
   virtual void gather(std::span<const Stretch> stretches, std::byte* to) = 0;
 
   virtual std::vector<Extremes> extremes(std::span<const Scan> scans) = 0;
-  /// Makes the dictionaries in `space`, and returns their tallies. Without `gives_codes` it only counts.
-  virtual std::vector<Tally> make_dictionaries(const Dictionaries& dictionaries,
-                                               std::span<const CompressItem> arrays, std::byte* space,
-                                               bool gives_codes) = 0;
+  // These two may return early. What they do is done before any later call's work.
+  /// Gathers the distinct values of dictionaries in `space`, whose tallies then say how many there are.
+  virtual void gather_values(const Dictionaries& dictionaries, std::span<const CompressItem> arrays,
+                             std::byte* space) = 0;
+  /// Finishes those dictionaries.
+  virtual void give_codes(const Dictionaries& dictionaries, std::byte* space) = 0;
   /// The sum of `Trial::cost` over each trial's samples.
   virtual std::vector<std::uint32_t> measure(std::span<const Trial> trials) = 0;
   virtual std::vector<Outcome> compress(const Work& work, std::span<const CompressItem> items) = 0;

@@ -6,19 +6,19 @@
 
 namespace bitfold {
 
-std::uint64_t Entrant::score() const {
-  if (tiling.tile_count <= 32) return cost;
+Entrant::Entrant(const Choice& its_choice, const Tiling& its_tiling)
+    : choice(its_choice), tiling(its_tiling) {
+  if (tiling.tile_count <= 32) return;
   // Padding takes as long to code as values do, and transposed tiles move memory badly.
   const std::uint64_t padded = std::uint64_t{tiling.tile_count} * kTileValues;
-  const bool has_slow_layout = tiling.transposed || 2 * padded > std::uint64_t{3} * tiling.extent.volume();
-  const bool has_slow_stage = std::any_of(choice.program.stages, choice.program.stages + choice.program.size,
-                                          [](StageCode code) { return find_stage(code.id())->is_costly; });
-  return cost + (has_slow_layout ? cost / 8 : 0) + (has_slow_stage ? cost / 32 : 0);
+  for (const StageCode code : std::span(choice.program.stages, choice.program.size))
+    handicap = std::max(handicap, find_stage(code.id())->handicap);
+  if (tiling.transposed || 2 * padded > std::uint64_t{3} * tiling.extent.volume()) handicap += 12;
 }
 
 Race race_of(const Segment& segment, const std::vector<Choice>& choices) {
   Race race;
-  for (const Choice& choice : choices) race.push_back({choice, *Tiling::of(segment, choice.layout)});
+  for (const Choice& choice : choices) race.emplace_back(choice, *Tiling::of(segment, choice.layout));
   return race;
 }
 
@@ -50,7 +50,7 @@ void run_round(std::span<const SegmentData> segments, std::vector<Race>& races, 
     std::ranges::stable_sort(race, [](const Entrant& a, const Entrant& b) {
       return a.score() * b.sample_count < b.score() * a.sample_count;
     });
-    race.resize(std::min(race.size(), keep));
+    if (race.size() > keep) race.erase(race.begin() + static_cast<std::ptrdiff_t>(keep), race.end());
   }
 }
 

@@ -8,11 +8,13 @@ namespace bitfold {
 struct Entrant {
   Choice choice;
   Tiling tiling;
+  unsigned heat = 0;      ///< For a race that is several in one.
+  unsigned handicap = 0;  ///< What its slowness must pay, in percent.
   std::uint64_t cost = 0;
   std::uint32_t sample_count = 0;
 
-  /// The cost, plus what slowness must pay.
-  [[nodiscard]] std::uint64_t score() const;
+  Entrant(const Choice& its_choice, const Tiling& its_tiling);
+  [[nodiscard]] std::uint64_t score() const { return cost * (100 + handicap); }
   [[nodiscard]] std::uint64_t bytes_per_tile() const { return cost / sample_count; }
 };
 

@@ -12,17 +12,19 @@ struct Intake {
   CodeBook book;
 };
 
-/// `encode_tile` for a loaded tile whose first value is `first_value` of its segment.
-template <class Pipeline, class Tile, class Load>
+/// `encode_tile` for a loaded tile whose first value is `first_value` of its segment. `to_codes()` does what
+/// `intake.book.encode(tile)` does.
+template <class Pipeline, class Tile, class Load, class ToCodes>
 BITFOLD_FN TileEntry encode_values(Tile& tile, const Program& program, const Intake& intake,
                                    std::uint32_t first_value, std::uint32_t* buffer, unsigned begin,
-                                   Load load) {
-  if constexpr (!Pipeline::kIsGeneral) return encode_tile<Pipeline>(tile, program, buffer, begin, load);
-  const auto nulls = Nulls<Tile>::read(tile, skip(intake.validity, first_value));
-  const bool has_nulls = Masks<Tile>::any(nulls);
-  tile.entry_count = intake.book.entry_count;
+                                   Load load, ToCodes to_codes) {
+  const bool is_nullable = Pipeline::kTakesNullsAndSlices && intake.validity.bits != nullptr;
+  const auto nulls =
+      is_nullable ? Nulls<Tile>::read(tile, skip(intake.validity, first_value)) : Nulls<Tile>::none();
+  const bool has_nulls = is_nullable && Masks<Tile>::any(nulls);
+  tile.entry_count = Pipeline::kTakesDictionaries ? intake.book.entry_count : 0;
   const auto prepare = [&] {
-    if (tile.entry_count > 0) intake.book.encode(tile);
+    if (tile.entry_count > 0) to_codes();
     if (BITFOLD_RARELY(has_nulls)) Nulls<Tile>::hide(tile, nulls);
   };
   prepare();
@@ -39,19 +41,22 @@ template <class Pipeline, class Tile, class LookUp>
 BITFOLD_FN Faults decode_values(Tile& tile, const Program& program, TileEntry entry, std::uint32_t* buffer,
                                 void* validity, std::int64_t first_bit, LookUp look_up) {
   using Word = typename Tile::Word;
-  if constexpr (!Pipeline::kIsGeneral) return decode_tile<Pipeline>(tile, program, entry, buffer);
-  const bool has_nulls = entry.has_nulls();
+  const bool has_nulls = Pipeline::kTakesNullsAndSlices && entry.has_nulls();
   auto nulls = Nulls<Tile>::none();
   Faults faults = 0;
   if (BITFOLD_RARELY(has_nulls)) {
     nulls = Nulls<Tile>::remove(tile, entry, buffer);
     faults = tile.record.faults();
   }
-  if (validity != nullptr) Nulls<Tile>::write(tile, nulls, validity, first_bit);
+  if (Pipeline::kTakesNullsAndSlices && validity != nullptr)
+    Nulls<Tile>::write(tile, nulls, validity, first_bit);
   faults |= decode_tile<Pipeline>(tile, program, entry, buffer);
   if (tile.entry_count > 0) {
     pad_with(tile, 0);
-    const bool are_inside = tile.all([count = tile.entry_count](Word code) { return code < count; });
+    const auto greatest =
+        tile.fold([](Word code) { return code; }, [](Word a, Word b) { return greater(a, b); });
+    const bool are_inside =
+        Tile::Warp::ballot([&](unsigned lane) { return greatest[lane] >= tile.entry_count; }) == 0;
     faults |= fault_unless(are_inside, Flaw::code_outside_dictionary);
     if (BITFOLD_MOSTLY(are_inside)) look_up();
   }

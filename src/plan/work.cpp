@@ -92,7 +92,7 @@ void Work::add_segments(const Recipe& recipe, std::span<const Choice> choices,
   }
 }
 
-void Work::add_segment(SegmentJob job, Segment segment, const Choice& choice) {
+void Work::add_segment(SegmentJob job, const Segment& segment, const Choice& choice) {
   Pass& pass = passes[has_wide_words(segment.type)];
   job.array = static_cast<std::uint32_t>(arrays.size() - 1);
   job.header = SegmentHeader::of(choice, segment.number);
@@ -101,8 +101,8 @@ void Work::add_segment(SegmentJob job, Segment segment, const Choice& choice) {
     job.table = table.array = static_cast<std::uint32_t>(pass.tables.segments.size());
     table.owner = static_cast<std::uint32_t>(pass.segments.size());
     pass.tables.add(table);
-    segment.first_value = static_cast<std::uint64_t>(job.first_value());
-    pass.dictionaries.add(job.array, segment, most_dictionary_entries(choice, segment));
+    pass.dictionaries.add(job.array, static_cast<std::uint64_t>(job.first_value()), segment,
+                          most_dictionary_entries(choice, segment));
   }
   pass.add(job);
 }

@@ -42,7 +42,7 @@ struct Work {
  private:
   void add_array(const Recipe& recipe);
   void add_segments(const Recipe& recipe, std::span<const Choice> choices, std::optional<Interval> slice);
-  void add_segment(SegmentJob job, Segment segment, const Choice& choice);
+  void add_segment(SegmentJob job, const Segment& segment, const Choice& choice);
 };
 
 /// No body of this table is larger.

@@ -49,6 +49,7 @@ void limit_device_memory(std::size_t bytes);
 void* host_shared_memory();
 void host_sync_threads(unsigned thread_count);
 void __syncthreads();
+int __syncthreads_or(bool mine);
 void __nanosleep(unsigned nanoseconds);
 
 inline void __syncwarp() { emulator::exchange(emulator::Collective::sync, 0); }
@@ -83,12 +84,15 @@ T __shfl_up_sync(unsigned mask, T mine, unsigned distance) {
   return __shfl_sync(mask, mine, lane >= distance ? lane - distance : lane);
 }
 
-inline unsigned __byte_perm(unsigned low, unsigned high, unsigned selectors) {
-  const std::uint64_t bytes = std::uint64_t{high} << 32 | low;
-  unsigned result = 0;
-  for (unsigned i = 0; i < 4; ++i) result |= (bytes >> 8 * (selectors >> 4 * i & 7) & 0xFF) << 8 * i;
-  return result;
+inline unsigned __reduce_or_sync(unsigned /*mask*/, unsigned mine) {
+  const auto all = emulator::exchange(emulator::Collective::reduce, mine);
+  return static_cast<unsigned>(std::reduce(all.begin(), all.end(), std::uint64_t{0}, std::bit_or<>()));
 }
+
+inline unsigned __vimin3_u16x2(unsigned a, unsigned b, unsigned c) {
+  return (std::min({a, b, c}) & 0xFFFF0000) | std::min({a & 0xFFFF, b & 0xFFFF, c & 0xFFFF});
+}
+inline unsigned __vimax3_u16x2(unsigned a, unsigned b, unsigned c) { return ~__vimin3_u16x2(~a, ~b, ~c); }
 
 template <class T>
 T __ldg(const T* at) {
@@ -107,7 +111,11 @@ inline void atomicMax(unsigned* word, unsigned value) { *word = std::max(*word, 
 
 enum cudaError_t { cudaSuccess, cudaErrorMemoryAllocation, cudaErrorInsufficientDriver };
 enum cudaMemcpyKind { cudaMemcpyHostToDevice, cudaMemcpyDefault };
-enum cudaDeviceAttr { cudaDevAttrMultiProcessorCount, cudaDevAttrComputeCapabilityMajor };
+enum cudaDeviceAttr {
+  cudaDevAttrMultiProcessorCount,
+  cudaDevAttrComputeCapabilityMajor,
+  cudaDevAttrMaxSharedMemoryPerBlockOptin
+};
 enum {
   cudaFuncAttributeMaxDynamicSharedMemorySize,
   cudaMemAllocationTypePinned,
@@ -166,7 +174,9 @@ inline cudaError_t cudaGetDevice(int* device) {
   return cudaSuccess;
 }
 inline cudaError_t cudaDeviceGetAttribute(int* value, cudaDeviceAttr attribute, int) {
-  *value = attribute == cudaDevAttrMultiProcessorCount ? 1 : 9;
+  *value = attribute == cudaDevAttrMultiProcessorCount      ? 1
+           : attribute == cudaDevAttrComputeCapabilityMajor ? 9
+                                                            : 227 << 10;
   return cudaSuccess;
 }
 inline cudaError_t cudaFuncSetAttribute(const void*, int, int) { return cudaSuccess; }

@@ -55,6 +55,8 @@ struct Block {
   std::vector<uint4> shared;
   Barrier barrier{};
   Barrier partial_barrier{};
+  std::array<unsigned, 2>
+      voted_in{};  ///< The last uses of the barrier, from 1, in which a thread voted true.
 };
 
 thread_local Block* running = nullptr;
@@ -149,4 +151,11 @@ void host_sync_threads(unsigned thread_count) {
   emulator::wait_at(emulator::running->partial_barrier, thread_count);
 }
 void __syncthreads() { emulator::wait_at(emulator::running->barrier, blockDim.x); }
+int __syncthreads_or(bool mine) {
+  emulator::Block& block = *emulator::running;
+  const unsigned use = block.barrier.generation + 1;
+  if (mine) block.voted_in[use % 2] = use;
+  __syncthreads();
+  return block.voted_in[use % 2] == use ? 1 : 0;
+}
 void __nanosleep(unsigned /*nanoseconds*/) { emulator::yield(); }

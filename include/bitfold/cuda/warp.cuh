@@ -52,6 +52,7 @@ struct Warp {
   BITFOLD_DEVICE static std::uint32_t sum(Words v) { return __reduce_add_sync(kAll, v.mine); }
   BITFOLD_DEVICE static std::uint32_t min(Words v) { return __reduce_min_sync(kAll, v.mine); }
   BITFOLD_DEVICE static std::uint32_t max(Words v) { return __reduce_max_sync(kAll, v.mine); }
+  BITFOLD_DEVICE static std::uint32_t any_bits(Words v) { return __reduce_or_sync(kAll, v.mine); }
 
   /// Modulo 2^64. The reduction instruction is 32 bits wide, so the low word goes in two parts.
   BITFOLD_DEVICE static std::uint64_t wide_sum(std::uint64_t mine) {
@@ -112,6 +113,8 @@ struct Warp {
 };
 
 BITFOLD_DEVICE void sync_block() { __syncthreads(); }
+/// A `sync_block` too.
+BITFOLD_DEVICE bool any_in_block(bool mine) { return __syncthreads_or(mine) != 0; }
 
 /// A barrier for some of the block's warps: always the same ones.
 template <unsigned WarpCount>
@@ -241,13 +244,14 @@ struct SharedCursor {
 };
 
 /// Starts a copy from global to shared memory that bypasses registers. `wait_for_copies` ends it.
-BITFOLD_DEVICE void start_copy(std::uint32_t* shared, const std::uint32_t* global) {
+template <unsigned Bytes = 4>
+BITFOLD_DEVICE void start_copy(void* shared, const void* global) {
 #ifdef __CUDA_ARCH__
-  asm volatile("cp.async.ca.shared.global [%0], [%1], 4;" ::"r"(unsigned(__cvta_generic_to_shared(shared))),
-               "l"(global)
+  asm volatile("cp.async.ca.shared.global [%0], [%1], %2;" ::"r"(unsigned(__cvta_generic_to_shared(shared))),
+               "l"(global), "n"(Bytes)
                : "memory");
 #else
-  *shared = *global;
+  std::memcpy(shared, global, Bytes);
 #endif
 }
 

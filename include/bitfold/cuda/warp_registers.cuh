@@ -3,8 +3,9 @@
 //   by rows     Register r holds row r. Global accesses coalesce, and y and z run within a lane.
 //   by groups   A lane holds its four groups: 16 words along x in each of two lines, or 32 in a tile that
 //               is one line. So x runs mostly within a lane.
-//   by bundles  A lane holds the two or four narrow values of each 32 bits that it loads or stores. Only
-//               kernels for one narrow type have this, and only for whole lines.
+//   tied        Narrow values stay side by side in the 32 bits that a lane loaded or will store, and an
+//   offset
+//               that is added to all of them is kept apart. Only kernels for one narrow type have this.
 //
 // Each operation first takes the arrangement that it needs, by way of shared memory. Registers are only
 // ever indexed by constants, and so whatever depends on the tile's shape is a branch that all lanes share.
@@ -17,7 +18,7 @@ namespace bitfold::cuda {
 
 /// The end of the record's buffer doubles as room to rearrange in. `KeptWords` before that hold what most
 /// tiles have pushed by then; more of a record is moved aside and back. `Narrow` is the unsigned type of the
-/// elements, where they are to be arranged by bundles.
+/// elements, where they can be tied.
 template <class Word, unsigned KeptWords, class Narrow>
 class WarpRegisters : public TileState<Word, Warp> {
   using State = TileState<Word, Warp>;
@@ -32,34 +33,27 @@ class WarpRegisters : public TileState<Word, Warp> {
   static constexpr unsigned kBufferWords =
       greater<unsigned>(kScratchWords + KeptWords, kTileValues * sizeof(Word) / 4 + kRecordSlackWords);
 
+  static constexpr bool kCanTie = sizeof(Narrow) < 4;
+  static constexpr bool kWantsConstantWidths = true;
+
   BITFOLD_DEVICE void load(const void* first, const Strides& strides) {
-    if constexpr (kCanBundle) {
-      if (BITFOLD_MOSTLY(lies_in_bundles(first, strides))) {
-        typename State::template Bundles<Narrow> loaded;
-        BITFOLD_UNROLL
-        for (unsigned i = 0; i < loaded.size(); ++i)
-          loaded[i].mine = __ldg(static_cast<const std::uint32_t*>(first) + Warp::lane() + i * kLanes);
-        return with_storage<Word>(this->type, [&](auto element) { untie<decltype(element)>(loaded); });
-      }
+    if constexpr (kCanTie) {
+      if (BITFOLD_MOSTLY(lies_in_bundles(first, strides)))
+        return load_tied(static_cast<const std::uint32_t*>(first));
     }
     read_rows<GlobalCursor>(first, strides);
   }
 
-  /// After this, storing there does not touch the record's buffer.
+  /// After this, storing there does not touch the record's buffer. A tile that can be tied needs it.
   BITFOLD_DEVICE void prepare_store(const void* first, const Strides& strides) {
-    if (!kCanBundle || BITFOLD_RARELY(!by_bundles_ || !lies_in_bundles(first, strides))) arrange_by_rows();
+    if (!kCanTie || BITFOLD_RARELY(!is_tied_ || !lies_in_bundles(first, strides))) arrange_by_rows();
   }
 
   BITFOLD_DEVICE void store(void* first, const Strides& strides) {
-    prepare_store(first, strides);
-    if constexpr (kCanBundle) {
-      if (BITFOLD_MOSTLY(by_bundles_)) {
-        const auto tied = tie();
-        BITFOLD_UNROLL
-        for (unsigned i = 0; i < tied.size(); ++i)
-          __stcs(static_cast<std::uint32_t*>(first) + Warp::lane() + i * kLanes, tied[i].mine);
-        return;
-      }
+    if constexpr (kCanTie) {
+      if (BITFOLD_MOSTLY(is_tied_)) return store_tied(static_cast<std::uint32_t*>(first));
+    } else {
+      arrange_by_rows();
     }
     write_rows<GlobalCursor>(first, strides);
   }
@@ -71,20 +65,23 @@ class WarpRegisters : public TileState<Word, Warp> {
   }
 
   BITFOLD_DEVICE void arrange_by_rows() {
-    leave_bundles();
+    untie();
     rearrange<false>();
   }
 
   /// The same for words that are about to be overwritten.
-  BITFOLD_DEVICE void discard() { by_groups_ = by_bundles_ = false; }
+  BITFOLD_DEVICE void discard() { by_groups_ = is_tied_ = false; }
 
   template <class Element>
   BITFOLD_DEVICE auto bundles() {
-    if constexpr (kCanBundle && std::is_same_v<Element, Narrow>) {
-      if (BITFOLD_MOSTLY(by_bundles_)) return tie();
+    typename State::template Bundles<Element> tied;
+    if (BITFOLD_MOSTLY((std::is_same_v<Element, Narrow> && is_tied_))) {
+      // The words fit the type, so no sum carries into its neighbour.
+      BITFOLD_UNROLL
+      for (unsigned i = 0; i < tied.size(); ++i) tied[i].mine = half(i, 0) + offset_ * kEachElement;
+      return tied;
     }
     arrange_by_rows();
-    typename State::template Bundles<Element> tied;
     with_scratch([&](std::uint32_t* scratch) {
       BITFOLD_UNROLL
       for (unsigned row = 0; row < kRows; ++row)
@@ -98,21 +95,20 @@ class WarpRegisters : public TileState<Word, Warp> {
 
   template <class Element>
   BITFOLD_DEVICE void set_bundles(const typename State::template Bundles<Element>& tied) {
-    if constexpr (kCanBundle && std::is_same_v<Element, Narrow>) return untie<Element>(tied);
-    discard();
-    with_scratch([&](std::uint32_t* scratch) {
-      BITFOLD_UNROLL
-      for (unsigned i = 0; i < tied.size(); ++i) scratch[i * kLanes + Warp::lane()] = tied[i].mine;
-      Warp::sync();
-      BITFOLD_UNROLL
-      for (unsigned row = 0; row < kRows; ++row)
-        words_[row] = reinterpret_cast<const Element*>(scratch)[row * kLanes + Warp::lane()];
-    });
+    BITFOLD_UNROLL
+    for (unsigned i = 0; i < tied.size(); ++i) words_[i] = tied[i].mine;
+    tie_at(0);
+    if constexpr (!std::is_same_v<Element, Narrow>) untie_as<Element>();
   }
+
+  // What engine/words.hpp takes as short cuts. The extremes are those of a tile as it was loaded.
+  [[nodiscard]] BITFOLD_DEVICE bool is_tied() const { return kCanTie && is_tied_; }
+  BITFOLD_DEVICE void add_to_tied(Word amount) { offset_ += amount; }
+  [[nodiscard]] BITFOLD_DEVICE Word least_tied() const { return least_ + offset_; }
+  [[nodiscard]] BITFOLD_DEVICE Word greatest_tied() const { return greatest_ + offset_; }
 
  protected:
   static constexpr unsigned kWordSize = sizeof(Word) / 4;
-  static constexpr bool kCanBundle = sizeof(Narrow) < 4;
 
   BITFOLD_DEVICE static bool has_row(std::uint32_t rows, unsigned row) { return (rows & 1U << row) != 0; }
 
@@ -127,8 +123,21 @@ class WarpRegisters : public TileState<Word, Warp> {
   }
 
   BITFOLD_DEVICE void arrange_by_groups() {
-    leave_bundles();
+    untie();
     rearrange<true>();
+  }
+
+  /// Gives each word a register, for work that does not care which.
+  BITFOLD_DEVICE void untie() {
+    if constexpr (kCanTie) {
+      if (is_tied_) untie_as<Narrow>();
+    }
+  }
+
+  BITFOLD_DEVICE void tie_at(std::uint32_t offset) {
+    by_groups_ = false;
+    is_tied_ = true;
+    offset_ = offset;
   }
 
   /// Calls f(scratch), which has room for 32 bits of each word. Where the record reaches into it, that part
@@ -137,7 +146,8 @@ class WarpRegisters : public TileState<Word, Warp> {
   BITFOLD_DEVICE void with_scratch(F f) {
     constexpr unsigned kScratchStart = kBufferWords - kScratchWords;
     std::uint32_t* scratch = record.buffer() + kScratchStart;
-    const unsigned saved_rows = divide_up(greater(record.top(), kScratchStart) - kScratchStart, kLanes);
+    const unsigned saved_rows =
+        divide_up(greater(record.kept_words(), kScratchStart) - kScratchStart, kLanes);
     std::uint32_t saved[kRowPitch];
     Warp::sync();
     if (BITFOLD_RARELY(saved_rows > 0)) {
@@ -176,52 +186,58 @@ class WarpRegisters : public TileState<Word, Warp> {
 
   Word words_[kRows];
   bool by_groups_ = false;
-  bool by_bundles_ = false;
 
  private:
-  static constexpr unsigned kBundleValues = kCanBundle ? 4 / sizeof(Narrow) : 1;
+  static constexpr unsigned kTiedRows = kCanTie ? kRows * sizeof(Narrow) / 4 : kRows;
+  static constexpr std::uint32_t kEachElement = sizeof(Narrow) == 1 ? 0x01010101 : 0x00010001;
+  static constexpr std::uint32_t kEachSign = sizeof(Narrow) == 1 ? 0x80808080 : 0x80008000;
 
   BITFOLD_DEVICE bool lies_in_bundles(const void* first, const Strides& strides) const {
     return this->is_whole() && this->is_all_wanted() && shape.is_line() && strides.x == 1 &&
            reinterpret_cast<std::uintptr_t>(first) % 4 == 0;
   }
 
+  /// Signed values are moved up by half their range, and the offset makes up for it.
+  BITFOLD_DEVICE void load_tied(const std::uint32_t* first) {
+    const bool is_signed = this->type == Type::i8 || this->type == Type::i16;
+    tie_at(is_signed ? 0U - (1U << (kBitsOf<Narrow> - 1)) : 0);
+    // Halves compare by their high bytes first, so a low byte need not be cleared.
+    std::uint32_t least = ~0U;
+    std::uint32_t greatest = 0;
+    BITFOLD_UNROLL
+    for (unsigned i = 0; i < kTiedRows; ++i) {
+      const std::uint32_t bundle = __ldg(first + Warp::lane() + i * kLanes) ^ (is_signed ? kEachSign : 0);
+      const std::uint32_t others = sizeof(Narrow) == 1 ? bundle << 8 : bundle;
+      words_[i] = bundle;
+      least = __vimin3_u16x2(least, bundle, others);
+      greatest = __vimax3_u16x2(greatest, bundle, others);
+    }
+    least_ = Warp::min({lesser(least, least << 16)}) >> (32 - kBitsOf<Narrow>);
+    greatest_ = Warp::max({greater(greatest, greatest << 16)}) >> (32 - kBitsOf<Narrow>);
+  }
+
+  /// Top bits are added apart, so that each sum wraps within its element.
+  BITFOLD_DEVICE void store_tied(std::uint32_t* first) const {
+    const std::uint32_t offsets = static_cast<Narrow>(offset_) * kEachElement;
+    BITFOLD_UNROLL
+    for (unsigned i = 0; i < kTiedRows; ++i) {
+      const std::uint32_t bundle = half(i, 0);
+      __stcs(first + Warp::lane() + i * kLanes,
+             ((bundle & ~kEachSign) + (offsets & ~kEachSign)) ^ ((bundle ^ offsets) & kEachSign));
+    }
+  }
+
   template <class Element>
-  BITFOLD_DEVICE void untie(const typename State::template Bundles<Narrow>& tied) {
-    by_groups_ = false;
-    by_bundles_ = true;
-    BITFOLD_UNROLL
-    for (unsigned i = 0; i < kRows; ++i) {
-      words_[i] = widened<Word>(
-          static_cast<Element>(tied[i / kBundleValues].mine >> i % kBundleValues * kBitsOf<Narrow>));
-    }
-  }
-
-  BITFOLD_DEVICE auto tie() const {
-    typename State::template Bundles<Narrow> tied;
-    BITFOLD_UNROLL
-    for (unsigned i = 0; i < tied.size(); ++i) {
-      const Word* words = words_ + i * kBundleValues;
-      if constexpr (kBundleValues == 2) {
-        tied[i].mine = __byte_perm(words[0], words[1], 0x5410);
-      } else {
-        tied[i].mine =
-            __byte_perm(__byte_perm(words[0], words[1], 0x40), __byte_perm(words[2], words[3], 0x40), 0x5410);
-      }
-    }
-    return tied;
-  }
-
-  BITFOLD_DEVICE void leave_bundles() {
-    if (!kCanBundle || !by_bundles_) return;
-    by_bundles_ = false;
+  BITFOLD_DEVICE void untie_as() {
+    is_tied_ = false;
     with_scratch([&](std::uint32_t* scratch) {
       BITFOLD_UNROLL
-      for (unsigned i = 0; i < kRows; ++i)
-        scratch[(i / kBundleValues * kLanes + Warp::lane()) * kBundleValues + i % kBundleValues] = half(i, 0);
+      for (unsigned i = 0; i < kRows * sizeof(Element) / 4; ++i)
+        scratch[i * kLanes + Warp::lane()] = half(i, 0);
       Warp::sync();
       BITFOLD_UNROLL
-      for (unsigned row = 0; row < kRows; ++row) words_[row] = scratch[row * kLanes + Warp::lane()];
+      for (unsigned row = 0; row < kRows; ++row)
+        words_[row] = reinterpret_cast<const Element*>(scratch)[row * kLanes + Warp::lane()] + offset_;
     });
   }
 
@@ -325,6 +341,11 @@ class WarpRegisters : public TileState<Word, Warp> {
       }
     });
   }
+
+  bool is_tied_ = false;
+  std::uint32_t offset_ = 0;
+  std::uint32_t least_ = 0;
+  std::uint32_t greatest_ = 0;
 };
 
 }  // namespace bitfold::cuda

@@ -9,9 +9,9 @@ namespace bitfold::cuda {
 template <class Word, unsigned KeptWords = 20, class Narrow = Word>
 class WarpTile : public WarpRegisters<Word, KeptWords, Narrow> {
   using Base = WarpRegisters<Word, KeptWords, Narrow>;
-  using Base::arrange_by_groups, Base::by_bundles_, Base::by_groups_, Base::first_of_run, Base::half,
-      Base::has_row, Base::kCanBundle, Base::kWordSize, Base::set_half, Base::through_scratch,
-      Base::trailing_zeros, Base::with_scratch, Base::words_;
+  using Base::arrange_by_groups, Base::by_groups_, Base::first_of_run, Base::half, Base::has_row,
+      Base::tie_at, Base::untie, Base::kWordSize, Base::set_half, Base::through_scratch, Base::trailing_zeros,
+      Base::with_scratch, Base::words_;
 
  public:
   using Mask = typename Base::Mask;
@@ -19,9 +19,13 @@ class WarpTile : public WarpRegisters<Word, KeptWords, Narrow> {
 
   BITFOLD_DEVICE Word& at(unsigned row, unsigned /*lane*/) { return words_[row]; }
 
-  BITFOLD_DEVICE Word first() const { return Warp::from_lane(words_[0], 0); }
+  BITFOLD_DEVICE Word first() {
+    untie();
+    return Warp::from_lane(words_[0], 0);
+  }
 
-  BITFOLD_DEVICE bool is_constant() const {
+  BITFOLD_DEVICE bool is_constant() {
+    if (BITFOLD_MOSTLY(this->is_tied())) return this->least_tied() == this->greatest_tied();
     const Word first = this->first();
     // Two rows settle it for nearly every tile that varies.
     if (Warp::vote(words_[0] != first || words_[kRows - 1] != first) != 0) return false;
@@ -32,19 +36,21 @@ class WarpTile : public WarpRegisters<Word, KeptWords, Narrow> {
   }
 
   BITFOLD_DEVICE void set(Word value) {
-    by_groups_ = false;
-    by_bundles_ = kCanBundle;
-    map([value](Word) { return value; });
+    this->discard();
+    map([value](Word) { return Base::kCanTie ? 0 : value; });
+    if constexpr (Base::kCanTie) tie_at(value);
   }
 
   template <class F>
   BITFOLD_DEVICE void map(F f) {
+    untie();
     BITFOLD_UNROLL
     for (Word& word : words_) word = f(word);
   }
 
   template <class F, class Op>
-  BITFOLD_DEVICE auto fold(F f, Op op) const {
+  BITFOLD_DEVICE auto fold(F f, Op op) {
+    untie();
     // Two chains, since each step waits for the one before it.
     auto even = f(words_[0]);
     auto odd = f(words_[1]);
@@ -66,7 +72,8 @@ class WarpTile : public WarpRegisters<Word, KeptWords, Narrow> {
   }
 
   template <class Predicate>
-  BITFOLD_DEVICE bool all(Predicate predicate) const {
+  BITFOLD_DEVICE bool all(Predicate predicate) {
+    untie();
     bool fails[2] = {};  // Two chains, since each comparison waits for the one before it.
     BITFOLD_UNROLL
     for (unsigned row = 0; row < kRows; ++row)
@@ -116,12 +123,14 @@ class WarpTile : public WarpRegisters<Word, KeptWords, Narrow> {
   BITFOLD_DEVICE void fill(Mask mask, Word start) {
     arrange_by_rows();
     if (shape.is_line()) {
+      const std::uint32_t rows = Warp::any_bits(mask);
       BITFOLD_UNROLL
       for (unsigned row = 0; row < kRows; ++row) {
+        if (!has_row(rows, row)) continue;
+        if (row > 0) start = Warp::from_lane(words_[row - 1], kLanes - 1);
         const std::uint32_t kept = ~Warp::vote(has_row(mask.mine, row)) & low_ones(Warp::lane() + 1);
         const Word nearest = Warp::from_lane(words_[row], (bit_length(kept) - 1) % kLanes);
         words_[row] = kept != 0 ? nearest : start;
-        start = Warp::from_lane(words_[row], kLanes - 1);
       }
       return;
     }
@@ -279,8 +288,8 @@ class WarpTile : public WarpRegisters<Word, KeptWords, Narrow> {
   }
 
   BITFOLD_DEVICE void unpack_groups(const GroupLayout<Warp>& layout, const std::uint32_t* in) {
+    this->discard();
     by_groups_ = true;
-    by_bundles_ = false;
     LaneReader reader{in, 8 * layout.start.mine};
     with_words_per_step<Word>(layout.widest(), [&](auto step) {
       BITFOLD_UNROLL

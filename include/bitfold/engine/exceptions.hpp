@@ -23,7 +23,7 @@ struct Exceptions {
   BITFOLD_FN static Mask encode(Tile& tile, const Mask& suspects, Code code, Misses misses, Wild is_wild) {
     const Mask inside = tile.inside();
     unsigned layer_count = 0;
-    Mask wild = push_layers(tile, suspects, inside, is_wild, layer_count);
+    Mask wild = push_layers(tile, suspects, inside, is_wild, kMostTries, layer_count);
     Mask stored = wild;
     bool has_list = false;
     if (BITFOLD_RARELY(Set::any(Set::without(suspects, wild)))) {
@@ -49,7 +49,9 @@ struct Exceptions {
     if (!Set::any(missed)) return push_none(tile);
     const Mask inside = tile.inside();
     unsigned layer_count = 0;
-    const Mask layers = push_layers(tile, missed, inside, [](Word) { return true; }, layer_count);
+    // A try costs as much as coding the tile, and these words mostly differ.
+    const unsigned tries = lesser(Warp::sum(Set::counts(missed)) / kLeastRepeats, 2U);
+    const Mask layers = push_layers(tile, missed, inside, [](Word) { return true; }, tries, layer_count);
     push_only(tile, Set::without(Set::both(missed, inside), layers), layer_count);
     blend_in(tile, missed, inside);
   }
@@ -115,11 +117,11 @@ struct Exceptions {
   /// its places. Returns the places of all layers, with any padding that holds their values.
   template <class Wild>
   BITFOLD_FN static Mask push_layers(Tile& tile, const Mask& suspects, const Mask& inside, Wild is_wild,
-                                     unsigned& layer_count) {
+                                     unsigned most_tries, unsigned& layer_count) {
     Mask layers = Warp::lanes([](unsigned) { return 0U; });
     Mask untried = suspects;
     BITFOLD_NO_UNROLL
-    for (unsigned tries = 0; tries < kMostTries && layer_count < low_ones(kLayerBits) && Set::any(untried);
+    for (unsigned tries = 0; tries < most_tries && layer_count < low_ones(kLayerBits) && Set::any(untried);
          ++tries) {
       const Word value = tile.first_of(untried);
       if (BITFOLD_RARELY(!is_wild(value))) {

@@ -214,4 +214,16 @@ BITFOLD_FN void with_constant(unsigned value, F&& f) {
   }
 }
 
+/// The same by halving, for many values that are all as likely.
+template <unsigned First, unsigned Last, class F>
+BITFOLD_FN void with_any_constant(unsigned value, F&& f) {
+  if constexpr (First == Last) {
+    f(std::integral_constant<unsigned, First>{});
+  } else if (value <= (First + Last) / 2) {
+    with_any_constant<First, (First + Last) / 2>(value, f);
+  } else {
+    with_any_constant<(First + Last) / 2 + 1, Last>(value, f);
+  }
+}
+
 }  // namespace bitfold

@@ -34,13 +34,17 @@ class Record {
     faults_ = 0;
   }
 
+  /// From now on there is never room to write in, and yet sizes come out right.
+  BITFOLD_FN void only_count() { only_counts_ = true; }
+  [[nodiscard]] BITFOLD_FN bool only_counts() const { return only_counts_; }
+
   BITFOLD_FN void finish_writing() { push_word(fields_); }
 
   /// Room for `count` words, or null.
   BITFOLD_FN std::uint32_t* push(unsigned count) {
     if (!require(top_ + count <= limit_)) return nullptr;
     top_ += count;
-    return buffer_ + (top_ - count);
+    return only_counts_ ? nullptr : buffer_ + (top_ - count);
   }
 
   /// Room for `count` bits, zeroed for `put_bits`, or null. At most 1024.
@@ -134,8 +138,9 @@ class Record {
 
   [[nodiscard]] BITFOLD_FN Faults faults() const { return faults_; }
   [[nodiscard]] BITFOLD_FN std::uint32_t* buffer() const { return buffer_; }
-  /// Words of the buffer from here on hold nothing that is needed.
   [[nodiscard]] BITFOLD_FN unsigned top() const { return top_; }
+  /// Words of the buffer from here on hold nothing that is needed.
+  [[nodiscard]] BITFOLD_FN unsigned kept_words() const { return only_counts_ ? 0 : top_; }
 
   /// ORs `value` into zeroed `words` at `bit`. Lanes may share a word.
   BITFOLD_FN static void put_bits(std::uint32_t* words, unsigned bit, std::uint32_t value) {
@@ -185,6 +190,7 @@ class Record {
   unsigned limit_ = 0;
   std::uint32_t fields_ = kNoMoreFields;
   Faults faults_ = 0;
+  bool only_counts_ = false;
 };
 
 inline constexpr unsigned kRecordSlackWords = 72;

@@ -49,14 +49,15 @@ struct StageDefaults {
   static constexpr Flow kGives = Flow::words;
   /// Whether it codes arrays of this type, if their flow is right.
   static constexpr bool accepts(Type /*type*/) { return true; }
-  /// Whether encoding is several times slower with it, so that the chooser wants a clear gain.
-  static constexpr bool kIsCostly = false;
+  /// By how many percent the chooser wants a pipeline with it to be smaller, because it is slow.
+  static constexpr unsigned kHandicap = 0;
   static constexpr bool kNeedsLine = false;
   /// Whether `decode` can find one word without the others; see engine/point_tile.hpp.
   static constexpr bool kDecodesPoints = true;
   static constexpr std::string_view kChild{};  ///< The name of its child pipeline; see `Step`.
   static constexpr std::array<Parameter, 0> kParameters{};
   static constexpr std::optional<std::uint32_t> kSettings{};  ///< See `Fixed`.
+  static constexpr bool kIsOptional = false;                  ///< See `Maybe`.
   /// A stage that applies a bound also has `prepare` and `is_legal_step`; see stages/quantize.hpp.
   static constexpr Bound::Kind kBound = Bound::Kind::lossless;
 };
@@ -87,11 +88,13 @@ template <class... Stages>
 struct Interpreter {
   /// The element type, where it is known at compile time.
   static constexpr std::optional<Type> kType{};
-  /// Whether it also takes segments with a dictionary or nulls, and slices.
-  static constexpr bool kIsGeneral = true;
+  static constexpr bool kTakesDictionaries = true;
+  static constexpr bool kTakesNullsAndSlices = true;
 
   BITFOLD_FN static Type type(Type array_type) { return array_type; }
   BITFOLD_FN static TileShape shape(TileShape planned) { return planned; }
+
+  static bool runs(Type /*array_type*/, TileShape /*shape*/, const Program& /*program*/) { return true; }
 
   template <class F>
   static void for_each_stage(F&& f) {
@@ -129,30 +132,42 @@ struct Fixed : Stage {
   static constexpr std::optional<std::uint32_t> kSettings = Settings;
 };
 
+/// A stage of a preset that a program may leave out.
+template <class Stage>
+struct Maybe : Stage {
+  static constexpr bool kIsOptional = true;
+};
+
 /// Runs one sequence of stages on one element type, both known to the compiler.
 template <Type ElementType, class... Stages>
 struct Preset {
   static constexpr std::optional<Type> kType = ElementType;
-  static constexpr bool kIsGeneral = false;
+  static constexpr bool kTakesDictionaries = false;
+  static constexpr bool kTakesNullsAndSlices = false;
 
   BITFOLD_FN static Type type(Type /*array_type*/) { return ElementType; }
   BITFOLD_FN static TileShape shape(TileShape planned) { return planned; }
 
   static bool runs(Type array_type, TileShape /*shape*/, const Program& program) {
     unsigned i = 0;
-    return array_type == ElementType && program.size == sizeof...(Stages) &&
-           (is<Stages>(program.stages[i++]) && ...);
+    const auto takes = [&]<class Stage>(Stage) {
+      const bool is_next = i < program.size && is<Stage>(program.stages[i]);
+      i += is_next ? 1 : 0;
+      return is_next || Stage::kIsOptional;
+    };
+    return array_type == ElementType && (takes(Stages{}) && ...) && i == program.size;
   }
 
   template <class Tile>
   BITFOLD_FN static void encode(Tile& tile, const Program& program) {
-    unsigned i = 0;
-    (Stages::encode(tile, settings_of<Stages>(program.stages[i++])), ...);
+    unsigned next = 0;
+    (encode_next<Stages>(tile, program, next), ...);
   }
 
   template <class Tile>
   BITFOLD_FN static void decode(Tile& tile, const Program& program) {
-    decode_from<Stages...>(tile, program.stages);
+    unsigned end = (Stages::kIsOptional || ...) ? program.size : sizeof...(Stages);
+    decode_from<Stages...>(tile, program, end);
   }
 
  private:
@@ -164,15 +179,29 @@ struct Preset {
   }
 
   template <class Stage>
-  static bool is(StageCode code) {
-    return code == StageCode::of(Stage::kId, settings_of<Stage>(code));
+  BITFOLD_FN static bool is(StageCode code) {
+    return code.word == StageCode::of(Stage::kId, settings_of<Stage>(code)).word;
+  }
+
+  /// Places past a program's stages hold 0, which is no stage.
+  template <class Stage, class Tile>
+  BITFOLD_FN static void encode_next(Tile& tile, const Program& program, unsigned& next) {
+    static_assert(sizeof...(Stages) <= kMaxStages);
+    if (Stage::kIsOptional && !is<Stage>(program.stages[next])) return;
+    Stage::encode(tile, settings_of<Stage>(program.stages[next++]));
   }
 
   template <class First, class... Rest, class Tile>
-  BITFOLD_FN static void decode_from(Tile& tile, const StageCode* codes) {
-    if constexpr (sizeof...(Rest) > 0) decode_from<Rest...>(tile, codes + 1);
-    First::decode(tile, settings_of<First>(*codes));
+  BITFOLD_FN static void decode_from(Tile& tile, const Program& program, unsigned& end) {
+    if constexpr (sizeof...(Rest) > 0) decode_from<Rest...>(tile, program, end);
+    if (First::kIsOptional && (end == 0 || !is<First>(program.stages[end - 1]))) return;
+    First::decode(tile, settings_of<First>(program.stages[--end]));
   }
+};
+
+template <class Pipeline>
+struct WithDictionaries : Pipeline {
+  static constexpr bool kTakesDictionaries = true;
 };
 
 /// A pipeline class for lines alone. Where its element type is an integer, it takes any type of that size.

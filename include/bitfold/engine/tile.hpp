@@ -122,6 +122,9 @@ struct TileState {
   template <class Element>
   using Bundles = std::array<typename Warp::template Lanes<std::uint32_t>, kRows * sizeof(Element) / 4>;
   static constexpr bool kIsPoint = false;
+  static constexpr bool kCanTie = false;  ///< See cuda/warp_registers.cuh.
+  /// Whether a packer should be compiled for each width.
+  static constexpr bool kWantsConstantWidths = false;
 
   struct Runs {
     Mask ends;

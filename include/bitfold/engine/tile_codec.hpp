@@ -30,7 +30,8 @@ BITFOLD_FN TileEntry encode_tile(Tile& tile, const Program& program, std::uint32
   using Word = typename Tile::Word;
   using Warp = typename Tile::Warp;
   const unsigned raw_words = tile.raw_word_count();
-  tile.record.open_to_write(buffer, begin, begin + raw_words - 1);
+  // Raw codes are slow to read, so a packer may take a word more for the same codes.
+  tile.record.open_to_write(buffer, begin, begin + (tile.entry_count > 0 ? raw_words + 1 : raw_words - 1));
   if (BITFOLD_RARELY(tile.is_constant())) {
     const Word value = tile.exchange_first(0);
     Warp::once([&] { Record<Warp>::store_word(buffer + begin, value); });
@@ -41,8 +42,9 @@ BITFOLD_FN TileEntry encode_tile(Tile& tile, const Program& program, std::uint32
     tile.record.finish_writing();
     if (BITFOLD_MOSTLY(tile.record.faults() == 0))
       return TileEntry::of(TileKind::coded, tile.record.top() - begin);
-    load();
+    if (!tile.record.only_counts()) load();
   }
+  if (tile.record.only_counts()) return TileEntry::of(TileKind::raw, raw_words);
   tile.arrange_by_rows();
   Warp::sync();
   if (tile.entry_count > 0) {

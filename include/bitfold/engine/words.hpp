@@ -36,6 +36,9 @@ struct BitOr {
 template <class Tile>
 BITFOLD_FN unsigned widest_word(Tile& tile) {
   using Warp = typename Tile::Warp;
+  if constexpr (Tile::kCanTie) {
+    if (BITFOLD_MOSTLY(tile.is_tied())) return bit_length(tile.least_tied() | tile.greatest_tied());
+  }
   const auto any = tile.fold([](auto word) { return word; }, BitOr{});
   return Warp::max(Warp::lanes([&](unsigned lane) { return bit_length(any[lane]); }));
 }
@@ -57,6 +60,34 @@ BITFOLD_FN void pad_with(Tile& tile, typename Tile::Word word) {
   const auto inside = tile.inside();
   tile.map_where(Tile::Warp::lanes([&](unsigned lane) { return ~inside[lane]; }),
                  [word](auto) { return word; });
+}
+
+/// Words are compared by their distance from the first, so it does not matter if they have a sign.
+template <class Tile>
+BITFOLD_FN typename Tile::Word least_word(Tile& tile) {
+  using Word = typename Tile::Word;
+  using Warp = typename Tile::Warp;
+  if constexpr (Tile::kCanTie) {
+    if (BITFOLD_MOSTLY(tile.is_tied())) return tile.least_tied();
+  }
+  const Word first = tile.first();
+  pad_with(tile, first);
+  const Word floor = first - (Word{1} << (kBitsOf<Word> - 1));
+  const auto min = [](Word a, Word b) { return lesser(a, b); };
+  const auto heights = tile.fold([floor](Word word) { return word - floor; }, min);
+  if constexpr (sizeof(Word) == 4) {
+    return floor + Warp::min(heights);
+  } else {
+    return floor + Warp::fold(heights, min);
+  }
+}
+
+template <class Tile>
+BITFOLD_FN void add_to_words(Tile& tile, typename Tile::Word amount) {
+  if constexpr (Tile::kCanTie) {
+    if (BITFOLD_MOSTLY(tile.is_tied())) return tile.add_to_tied(amount);
+  }
+  tile.map([amount](auto word) { return word + amount; });
 }
 
 /// 0, -1, 1, -2 and so on become 0, 1, 2, 3.

@@ -11,7 +11,7 @@ namespace bitfold {
 struct Alp : StageDefaults {
   static constexpr unsigned kId = 11;
   static constexpr std::string_view kName = "alp";
-  static constexpr bool kIsCostly = true;
+  static constexpr unsigned kHandicap = 3;
   static constexpr Flow kTakes = Flow::floats;
   static constexpr bool accepts(Type type) { return type == Type::f32 || type == Type::f64; }
 
@@ -42,24 +42,26 @@ struct Alp : StageDefaults {
     using Real = std::conditional_t<sizeof(Word) == 8, double, float>;
     Real e_up, f_up, e_down, f_down;
 
-    /// These powers are exact, so one division gives the literal 10^-k.
-    BITFOLD_FN Scale(unsigned e, unsigned f)
-        : e_up(power_of_ten(e)), f_up(power_of_ten(f)), e_down(1 / e_up), f_down(1 / f_up) {}
+    /// Both are at most 17, or 10 for f32.
+    BITFOLD_FN Scale(unsigned e, unsigned f) : e_up(up(e)), f_up(up(f)), e_down(down(e)), f_down(down(f)) {}
+
+    // Plain arrays: nvcc 13.0 leaves a static object with a constexpr constructor as zeros.
+    BITFOLD_FN static Real up(unsigned k) {
+      static constexpr Real kPowers[]{1e0, 1e1,  1e2,  1e3,  1e4,  1e5,  1e6,  1e7,  1e8,
+                                      1e9, 1e10, 1e11, 1e12, 1e13, 1e14, 1e15, 1e16, 1e17};
+      return kPowers[k];
+    }
+    BITFOLD_FN static Real down(unsigned k) {
+      static constexpr Real kPowers[]{1e-0, 1e-1,  1e-2,  1e-3,  1e-4,  1e-5,  1e-6,  1e-7,  1e-8,
+                                      1e-9, 1e-10, 1e-11, 1e-12, 1e-13, 1e-14, 1e-15, 1e-16, 1e-17};
+      return kPowers[k];
+    }
 
     BITFOLD_FN static Scale of(std::uint32_t settings) {
       constexpr unsigned kLargest = sizeof(Word) == 8 ? 17 : 9;
       const unsigned digits = lesser(settings & 31, unsigned{kLargest});
       const unsigned e = greater(digits, lesser(settings >> 5, unsigned{kLargest}));
       return {e, e - digits};
-    }
-
-    BITFOLD_FN static Real power_of_ten(unsigned exponent) {
-      Real power = 1;
-      Real square = 10;
-      BITFOLD_UNROLL
-      for (unsigned bit = 1; bit < 32; bit *= 2, square *= square)
-        power *= (exponent & bit) != 0 ? square : 1;
-      return power;
     }
 
     [[nodiscard]] BITFOLD_FN Word code(Word word) const {

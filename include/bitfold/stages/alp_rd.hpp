@@ -11,7 +11,7 @@ namespace bitfold {
 struct AlpRd : StageDefaults {
   static constexpr unsigned kId = 12;
   static constexpr std::string_view kName = "alp_rd";
-  static constexpr bool kIsCostly = true;
+  static constexpr unsigned kHandicap = 3;
   static constexpr Flow kTakes = Flow::floats;
   static constexpr bool accepts(Type type) { return type == Type::f32 || type == Type::f64; }
 

@@ -10,22 +10,35 @@ namespace bitfold {
 struct CommonFactor : StageDefaults {
   static constexpr unsigned kId = 9;
   static constexpr std::string_view kName = "factor";
-  static constexpr bool kIsCostly = true;
+  static constexpr unsigned kHandicap = 3;
 
-  /// No word is divided. The power of two is shifted out, and dividing a multiple of an odd number by it is
-  /// multiplying by its inverse modulo the word's size.
+  /// No word is divided. Dividing a multiple of an odd number by it is multiplying by its inverse modulo the
+  /// word's size, which gives a small result for multiples alone, and can be undone. The power of two is
+  /// shifted out.
   template <class Tile>
   BITFOLD_FN static void encode(Tile& tile, std::uint32_t /*settings*/) {
     using Word = typename Tile::Word;
+    using Signed = std::make_signed_t<Word>;
     const Word first = tile.first();
     pad_with(tile, first);
-    tile.map([first](Word word) { return word - first; });
+    add_to_words(tile, 0 - first);
     const Word any = fold_words(tile, [](Word word) { return word; }, BitOr{});
     const unsigned shift = any != 0 ? trailing_zeros(any) : 0;
-    const Word odd = odd_factor(tile);
-    tile.map([shift, inverse = inverse_of(odd)](Word word) {
-      return static_cast<Word>(static_cast<std::make_signed_t<Word>>(word) >> shift) * inverse;
-    });
+    if (shift > 0)
+      tile.map([shift](Word word) { return static_cast<Word>(static_cast<Signed>(word) >> shift); });
+    // The factor of a word from each lane is nearly always that of all. Any that it misses join the next try.
+    Word odd = any != 0 ? common_odd_factor(tile, Word{0}, [](Word word) { return word != 0; }) : 1;
+    while (odd > 1) {
+      tile.map([inverse = inverse_of(odd)](Word word) { return word * inverse; });
+      const auto is_quotient = [most = (Word{1} << (kBitsOf<Word> - 1)) / odd](Word word) {
+        return word + most <= 2 * most;
+      };
+      if (BITFOLD_MOSTLY(tile.all(is_quotient))) break;
+      tile.map([odd](Word word) { return word * odd; });
+      odd = common_odd_factor(tile, odd, [inverse = inverse_of(odd), is_quotient](Word word) {
+        return !is_quotient(word * inverse);
+      });
+    }
     tile.record.push_number(first);
     tile.record.push_number(odd << shift);
   }
@@ -57,25 +70,24 @@ struct CommonFactor : StageDefaults {
     return inverse;
   }
 
-  /// Starts from 0, which only 0 is a multiple of, and takes in one word that is no multiple at a time. Each
-  /// leaves at most a third of the factor.
-  template <class Tile>
-  BITFOLD_FN static typename Tile::Word odd_factor(Tile& tile) {
-    using Word = typename Tile::Word;
-    Word factor = 0;
-    while (factor != 1) {
-      const Word inverse = factor != 0 ? inverse_of(factor) : 1;
-      const Word most = factor != 0 ? ~Word{0} / factor : 0;
-      const auto strays = tile.where([inverse, most](Word word) { return magnitude(word) * inverse > most; });
-      if (!Masks<Tile>::any(strays)) break;
-      for (Word other = magnitude(tile.first_of(strays)); other != 0;) {
-        other >>= trailing_zeros(other);
-        const Word less = factor != 0 ? lesser(factor, other) : other;
-        other = greater(factor, other) - less;
-        factor = less;
-      }
+  /// Of `known` and one word of each lane that has one that `counts`. Euclid's method, on all of them at
+  /// once.
+  template <class Tile, class Word, class Counts>
+  BITFOLD_FN static Word common_odd_factor(Tile& tile, Word known, Counts counts) {
+    using Warp = typename Tile::Warp;
+    auto rests = tile.fold([counts](Word word) { return counts(word) ? word : 0; },
+                           [](Word a, Word b) { return b != 0 ? b : a; });
+    Warp::each([&](unsigned lane) { rests[lane] = magnitude(rests[lane]); });
+    for (;;) {
+      if (known != 0) Warp::each([&](unsigned lane) { rests[lane] %= known; });
+      const Word least = Warp::fold(rests, [](Word a, Word b) { return lesser(a - 1, b - 1) + 1; });
+      if (least == 0) return known >> trailing_zeros(known);
+      if (least == 1) return 1;
+      Warp::each([&](unsigned lane) {
+        if (rests[lane] == least && known != 0) rests[lane] = known;
+      });
+      known = least;
     }
-    return greater(factor, Word{1});
   }
 };
 

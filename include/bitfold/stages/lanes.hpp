@@ -102,7 +102,8 @@ struct FastLanes : StageDefaults {
 
     /// The low `count` bits of each string's unit.
     BITFOLD_FN static std::uint32_t low_bits(unsigned count) {
-      return low_ones(count) * (~0U / low_ones(kUnitBits));
+      constexpr std::uint32_t kEach = ~0U / (~0U >> (32 - kUnitBits));
+      return static_cast<std::uint32_t>((std::uint64_t{1} << count) - 1) * kEach;
     }
 
     /// Where half `half` of a 64-bit string lies.
@@ -128,68 +129,81 @@ struct FastLanes : StageDefaults {
       // Words as wide as their type never fit, since the record would be no smaller than the raw tile.
       std::uint32_t* payload = tile.record.push(kLanes * width);
       if (payload == nullptr) return;
-      auto held = Warp::lanes([](unsigned) { return 0U; });
-      unsigned used = 0;
-      unsigned unit = 0;
-      const auto put = [&](unsigned row, unsigned shift, unsigned count) {
-        const auto bits = Warp::lanes([&](unsigned lane) {
-          if constexpr (kIsNarrow) return bundles[row][lane];
-          return static_cast<std::uint32_t>(tile.at(row, lane) >> shift);
-        });
-        const std::uint32_t taken = kIsNarrow ? low_bits(used) : 0;
-        held = Warp::lanes([&](unsigned lane) { return held[lane] | (bits[lane] << used & ~taken); });
-        if (used + count >= kUnitBits) {
-          Warp::each([&](unsigned lane) { payload[word_at(unit, lane, width)] = held[lane]; });
-          held = Warp::lanes([&](unsigned lane) {
-            return kIsNarrow ? bits[lane] >> (kUnitBits - used) & taken : shifted_out(bits[lane], used);
+      with_width<Tile>(width, [&](auto known_width) {
+        auto held = Warp::lanes([](unsigned) { return 0U; });
+        for_each_part(known_width, [&](unsigned row, unsigned shift, unsigned count, unsigned bit) {
+          const auto bits = Warp::lanes([&](unsigned lane) {
+            if constexpr (kIsNarrow) return bundles[row][lane];
+            return static_cast<std::uint32_t>(tile.at(row, lane) >> shift);
           });
-          ++unit;
-        }
-        used = (used + count) % kUnitBits;
-      };
-      for_each_value(width, put);
+          const unsigned used = bit % kUnitBits;
+          const std::uint32_t spilled = kIsNarrow && used + count > kUnitBits ? low_bits(used) : 0;
+          held = Warp::lanes([&](unsigned lane) { return held[lane] + (bits[lane] << used & ~spilled); });
+          if (used + count < kUnitBits) return;
+          Warp::each(
+              [&](unsigned lane) { payload[word_at(bit / kUnitBits, lane, known_width)] = held[lane]; });
+          held = Warp::lanes([&](unsigned lane) {
+            return kIsNarrow ? bits[lane] >> (kUnitBits - used) & spilled : shifted_out(bits[lane], used);
+          });
+        });
+      });
     }
 
     template <class Tile>
     BITFOLD_FN static void unpack(Tile& tile, unsigned width, const std::uint32_t* payload) {
       using Warp = typename Tile::Warp;
       typename Tile::template Bundles<std::conditional_t<kIsNarrow, Element, std::uint8_t>> bundles;
-      unsigned bit = 0;
       tile.discard();
-      for_each_value(width, [&](unsigned row, unsigned shift, unsigned count) {
-        const unsigned used = bit % kUnitBits;
-        const auto bits = Warp::lanes([&](unsigned lane) {
-          const std::uint32_t low = payload[word_at(bit / kUnitBits, lane, width)];
-          const std::uint32_t high = payload[word_at(bit / kUnitBits + 1, lane, width)];
-          if constexpr (!kIsNarrow) return funnel_right(low, high, used) & low_ones(count);
-          const std::uint32_t left = low_bits(kUnitBits - used);
-          return ((low >> used & left) | (high << (kUnitBits - used) % 32 & ~left)) & low_bits(count);
-        });
-        bit += count;
-        if constexpr (kIsNarrow) {
-          bundles[row] = bits;
-        } else {
-          Warp::each([&](unsigned lane) {
-            auto& word = tile.at(row, lane);
-            word = (shift > 0 ? word : 0) | typename Tile::Word{bits[lane]} << shift;
+      with_width<Tile>(width, [&](auto known_width) {
+        for_each_part(known_width, [&](unsigned row, unsigned shift, unsigned count, unsigned bit) {
+          const unsigned used = bit % kUnitBits;
+          const auto bits = Warp::lanes([&](unsigned lane) {
+            const std::uint32_t low = payload[word_at(bit / kUnitBits, lane, known_width)];
+            if (!std::is_integral_v<decltype(known_width)> && used + count <= kUnitBits)
+              return low >> used & low_bits(count);
+            const std::uint32_t high = payload[word_at(bit / kUnitBits + 1, lane, known_width)];
+            if constexpr (!kIsNarrow) return funnel_right(low, high, used) & low_bits(count);
+            const std::uint32_t left = low_bits(kUnitBits - used);
+            return ((low >> used & left) | (high << (kUnitBits - used) % 32 & ~left)) & low_bits(count);
           });
-        }
+          if constexpr (kIsNarrow) {
+            bundles[row] = bits;
+          } else {
+            Warp::each([&](unsigned lane) {
+              auto& word = tile.at(row, lane);
+              word = (shift > 0 ? word : 0) | typename Tile::Word{bits[lane]} << shift;
+            });
+          }
+        });
       });
       if constexpr (kIsNarrow) tile.template set_bundles<Element>(bundles);
     }
 
-    /// Calls f(row, first bit, bit count) for each part of up to 32 bits, in the order of the strings.
+    /// A width that the compiler knows takes a fifth of the instructions. The widest are rare, and memory
+    /// holds them back anyway.
+    template <class Tile, class F>
+    BITFOLD_FN static void with_width(unsigned width, F f) {
+      if constexpr (Tile::kWantsConstantWidths && (!kIsNarrow || Tile::kCanTie)) {
+        constexpr unsigned kWidest = lesser(kUnitBits, 24U);
+        if (width <= kWidest) return with_any_constant<0, kWidest>(width, f);
+        if (kIsNarrow) return;
+      }
+      f(width);
+    }
+
+    /// Calls f(row, first bit in the word, bit count, first bit in the string) for each part of up to 32
+    /// bits.
     template <class F>
-    BITFOLD_FN static void for_each_value(unsigned width, F f) {
+    BITFOLD_FN static void for_each_part(unsigned width, F f) {
       if (kIsWide && width > 32) {
         BITFOLD_UNROLL
         for (unsigned i = 0; i < kUnitBits; ++i) {
-          f(row_of(i), 0, 32);
-          f(row_of(i), kIsWide ? 32 : 0, width - 32);
+          f(row_of(i), 0, 32, i * width);
+          f(row_of(i), kIsWide ? 32 : 0, width - 32, i * width + 32);
         }
       } else {
         BITFOLD_UNROLL
-        for (unsigned i = 0; i < kUnitBits; ++i) f(row_of(i), 0, width);
+        for (unsigned i = 0; i < kUnitBits; ++i) f(row_of(i), 0, width, i * width);
       }
     }
   };

@@ -6,23 +6,28 @@
 //
 // Coders wait only for the places of their earlier pages, and a place only for the sizes of pages that
 // running blocks drew before. So the lowest page without a size can always go on.
+#pragma once
+
+#include "cuda/code_index.cuh"
 #include "cuda/page_clerk.cuh"
-#include "cuda/presets.cuh"
 
 namespace bitfold::cuda {
-namespace {
 
 /// Rounds for which a page may stay parked. Pages differ in how long they take, and this absorbs it.
-constexpr unsigned kParkedPages = 4;
-constexpr unsigned kOrderedPages = 2;
+inline constexpr unsigned kParkedPages = 4;
+inline constexpr unsigned kOrderedPages = 2;
 /// From the slowest warp's oldest parked page to the last one ordered, rounded up to a power of two.
-constexpr unsigned kLivePages = 8;
+inline constexpr unsigned kLivePages = 8;
 
 /// An H100 holds three blocks: it has 228 KiB, and keeps 1 KiB of it for each. The interpreter and the 16-bit
 /// floats need more registers than three leave, and so have the room to keep a first tile's record in place.
 template <class Pipeline>
 constexpr unsigned kBlocksPerProcessor =
-    Pipeline::kIsGeneral || Pipeline::kType == Type::f16 || Pipeline::kType == Type::bf16 ? 2 : 3;
+    !Pipeline::kType || Pipeline::kType == Type::f16 || Pipeline::kType == Type::bf16 ? 2 : 3;
+
+/// The others have no shared memory to spare.
+template <class Pipeline>
+constexpr bool kKeepsIndex = Pipeline::kTakesDictionaries && Pipeline::kType.has_value();
 
 template <class Word, class Pipeline>
 struct EncodeShared {
@@ -30,7 +35,10 @@ struct EncodeShared {
       std::conditional_t<kBlocksPerProcessor<Pipeline> == 3, WarpTile<Word, 20, Bundled<Word, Pipeline>>,
                          WarpTile<Word, kTileValues / 2 + 20>>;
   static constexpr unsigned kRingQuads =
-      kTileValues * sizeof(Word) / 16 + (Pipeline::kIsGeneral ? kMostMaskWords : 0);
+      kTileValues * sizeof(Word) / 16 +
+      (Pipeline::kTakesNullsAndSlices
+           ? divide_up(kMostMaskWords * tiles_per_warp<Word>(Pipeline::kType.value_or(Type::u8)), 4)
+           : 0);
 
   struct Coder {
     uint4 records[Tile::kBufferWords / 4];
@@ -40,6 +48,7 @@ struct EncodeShared {
     std::uint32_t to_deliver;  ///< The first round that is still parked.
     std::uint32_t ring_end;    ///< In quads, like the next, and counted on through every lap.
     std::uint32_t ring_starts[kParkedPages];
+    std::uint32_t indexed_segment;
   };
 
   // Each of these is indexed by the round, modulo its length.
@@ -50,6 +59,9 @@ struct EncodeShared {
   Signal ordered[kOrderedPages];
   Signal reported[kOrderedPages];
   Signal placed[kParkedPages];
+
+  /// That of a small dictionary follows.
+  BITFOLD_DEVICE std::byte* index() { return reinterpret_cast<std::byte*>(this + 1); }
 };
 
 template <class Word>
@@ -143,14 +155,24 @@ class PageCoder {
       if (k == 0) {
         // While the loads are under way. Warps that go on together share their instruction fetches.
         sync_warps<kPageWarps<Word>>();
+        if constexpr (kKeepsIndex<Pipeline>) fetch_index();
         make_room();
       }
       TileEntry entry;
       if (BITFOLD_MOSTLY(has_tile)) {
         tile.precision = &order().precision;
-        entry = encode_values<Pipeline>(tile, order().coding.program, order().intake,
-                                        order().sites[i].first_byte >> element_bytes_log2(type), records(),
-                                        used, load);
+        const auto encode = [&] {
+          return encode_values<Pipeline>(tile, order().coding.program, order().intake,
+                                         order().sites[i].first_byte >> element_bytes_log2(type), records(),
+                                         used, load, [&] { to_codes(tile); });
+        };
+        // A copy for tied tiles has few branches, and so fits the instruction cache.
+        if (BITFOLD_MOSTLY(tile.is_tied())) {
+          tile.extent = {kTileValues, 1, 1};
+          entry = encode();
+        } else {
+          entry = encode();
+        }
         Warp::sync();
         check += check_share(records() + used, entry.word_count(), record_position(i));
       }
@@ -167,6 +189,26 @@ class PageCoder {
       report(me_.round).checks[warp_] = check;
       report(me_.round).record_words[warp_] = used;
     });
+  }
+
+  /// By all coders, once none is still on an earlier page.
+  BITFOLD_DEVICE void fetch_index() {
+    const StoredIndex index = order().index;
+    if (BITFOLD_MOSTLY(index.bucket_count == 0 || me_.indexed_segment == order().segment)) return;
+    BITFOLD_NO_UNROLL
+    for (unsigned i = sizeof(uint4) * threadIdx.x; i < index_bytes(index.bucket_count);
+         i += sizeof(uint4) * kPageWarps<Word> * kLanes)
+      start_copy<sizeof(uint4)>(shared().index() + i, index.data + i);
+    wait_for_copies();
+    sync_warps<kPageWarps<Word>>();
+    Warp::once([&] { me_.indexed_segment = order().segment; });
+  }
+
+  BITFOLD_DEVICE void to_codes(typename Shared::Tile& tile) const {
+    const CodeIndex index{shared().index(), order().index.bucket_count};
+    if (!kKeepsIndex<Pipeline> || BITFOLD_RARELY(index.bucket_count == 0))
+      return order().intake.book.encode(tile);
+    tile.map([index](Word word) { return index.code_of(word); });
   }
 
   /// Moves the last round's records to the ring, after delivering the pages that are due or in their way.
@@ -230,6 +272,7 @@ __global__ void __launch_bounds__(kEncodeThreads<Word>, kBlocksPerProcessor<Pipe
   auto& shared = shared_memory<EncodeShared<Word, Pipeline>>();
   if (const unsigned i = threadIdx.x; i < kPageWarps<Word>) {
     shared.coders[i].round = shared.coders[i].to_deliver = shared.coders[i].ring_end = 0;
+    if constexpr (kKeepsIndex<Pipeline>) shared.coders[i].indexed_segment = kNoSegment;
     if (i < kParkedPages) shared.placed[i].prepare(1);
     if (i < kOrderedPages) {
       shared.ordered[i].prepare(1);
@@ -244,15 +287,6 @@ __global__ void __launch_bounds__(kEncodeThreads<Word>, kBlocksPerProcessor<Pipe
   } else {
     PageCoder<Word, Pipeline>(warp).run();
   }
-}
-
-}  // namespace
-
-Kernel<EncodeArguments> encode_kernel(const JobList& jobs) {
-  return with_best_pipeline(jobs, []<class Word, class Pipeline>(Word, Pipeline) {
-    return Kernel<EncodeArguments>{encode_pages<Word, Pipeline>, kEncodeThreads<Word>,
-                                   sizeof(EncodeShared<Word, Pipeline>)};
-  });
 }
 
 }  // namespace bitfold::cuda

@@ -6,19 +6,20 @@
 //
 // A small dictionary is one page, which the block decodes first, into shared memory. A large one is read
 // entry by entry where it lies, and blocks of its own check it meanwhile.
+#pragma once
+
 #include "cuda/open_page.cuh"
-#include "cuda/presets.cuh"
 
 namespace bitfold::cuda {
-namespace {
 
 template <class Word, class Pipeline>
 struct DecodeShared {
-  using Tile = WarpTile<Word, 20, Bundled<Word, Pipeline>>;
+  using Tile =
+      WarpTile<Word, Pipeline::kTakesDictionaries && Pipeline::kType ? 0 : 20, Bundled<Word, Pipeline>>;
 
   std::uint32_t records[kPageWarps<Word>][Tile::kBufferWords];
   /// Where there are tables, the first is a table's.
-  OpenPage<Word> pages[Pipeline::kIsGeneral ? 1 + kMostDictionaryPages : kMostBlockPages];
+  OpenPage<Word, Pipeline> pages[Pipeline::kTakesDictionaries ? 1 + kMostDictionaryPages : kMostBlockPages];
 
   /// Those of a small dictionary follow.
   BITFOLD_DEVICE Word* entries() { return reinterpret_cast<Word*>(this + 1); }
@@ -50,12 +51,16 @@ BITFOLD_DEVICE void start_copying(std::uint32_t* words, const std::byte* in, uns
   }
 }
 
-template <class Word>
-BITFOLD_DEVICE void start_fetch(const OpenPage<Word>& page, unsigned tile, std::uint32_t* record) {
+template <class Word, class Pipeline>
+BITFOLD_DEVICE void start_fetch(const OpenPage<Word, Pipeline>& page, unsigned tile, std::uint32_t* record) {
   if (tile >= page.tile_count) return;
   const auto& listed = page.tiles[tile];
   start_copying(record, in_global(page.data) + std::size_t{4} * listed.first_word, listed.entry.word_count());
 }
+
+/// That takes every stage, and a stack.
+template <class Pipeline>
+inline constexpr bool kReadsLargeTables = !Pipeline::kType.has_value();
 
 /// A function of its own, since it is long, and needs few registers only while the tile is out of them.
 template <class Word>
@@ -67,9 +72,9 @@ __device__ __noinline__ void read_entries(Word* codes, const PageExtras& extras)
         read_entry<Word>(stored, *in_global(extras.large_table), static_cast<std::uint32_t>(codes[place]));
 }
 
-template <class Tile, class Word>
+template <class Pipeline, class Tile, class Word>
 BITFOLD_DEVICE void look_up(Tile& tile, const PageExtras& extras, const Word* entries) {
-  if (BITFOLD_MOSTLY(extras.large_table == nullptr))
+  if (!kReadsLargeTables<Pipeline> || BITFOLD_MOSTLY(extras.large_table == nullptr))
     return tile.map([entries](Word code) { return entries[code]; });
   auto* words = reinterpret_cast<Word*>(tile.record.buffer());
   tile.arrange_by_rows();
@@ -81,8 +86,8 @@ BITFOLD_DEVICE void look_up(Tile& tile, const PageExtras& extras, const Word* en
 
 /// Decodes tile `i`, whose record is on its way into the buffer, and frees the buffer.
 template <class Pipeline, class Tile, class Word>
-BITFOLD_DEVICE void decode_fetched(Tile& tile, OpenPage<Word>& page, unsigned i, std::uint32_t* record,
-                                   const Word* entries) {
+BITFOLD_DEVICE void decode_fetched(Tile& tile, OpenPage<Word, Pipeline>& page, unsigned i,
+                                   std::uint32_t* record, const Word* entries) {
   const unsigned warp = i % kPageWarps<Word>;
   const TileEntry entry = page.tiles[i].entry;
   const TileSite site = page.tiles[i].site;
@@ -91,18 +96,17 @@ BITFOLD_DEVICE void decode_fetched(Tile& tile, OpenPage<Word>& page, unsigned i,
   tile.precision = &page.precision;
   site.aim<Pipeline>(tile, page.coding);
   const std::uint32_t first_value = site.first_byte >> element_bytes_log2(tile.type);
-  if constexpr (Pipeline::kIsGeneral) {
-    tile.entry_count = extras.stored.entry_count;
+  if constexpr (Pipeline::kTakesDictionaries) tile.entry_count = extras.stored.entry_count;
+  if constexpr (Pipeline::kTakesNullsAndSlices)
     clip(tile, first_value, extras.wanted_begin, extras.wanted_end);
-  }
   wait_for_copies();
   Warp::sync();
   const std::uint64_t check =
       Warp::wide_sum(check_share(record, page.is_uniform ? 0 : entry.word_count(), record_position(i)));
   Warp::once([&] { page.checks[warp] += check; });
-  const Faults faults =
-      decode_values<Pipeline>(tile, page.coding.program, entry, record, extras.validity,
-                              extras.first_bit + first_value, [&] { look_up(tile, extras, entries); });
+  const Faults faults = decode_values<Pipeline>(tile, page.coding.program, entry, record, extras.validity,
+                                                extras.first_bit + first_value,
+                                                [&] { look_up<Pipeline>(tile, extras, entries); });
   if (BITFOLD_RARELY(faults != 0)) Warp::once([&] { page.faults[warp] |= faults; });
   tile.prepare_store(page.values + site.first_byte, page.coding.strides);
   Warp::sync();
@@ -122,7 +126,7 @@ BITFOLD_DEVICE void decode_share(DecodeShared<Word, Pipeline>& shared, Share sha
   std::uint32_t* record = shared.records[warp];
   start_fetch(shared.pages[0], warp, record);
   for (unsigned number = 0, first = 0; number < share.page_count;) {
-    OpenPage<Word>& page = shared.pages[number];
+    OpenPage<Word, Pipeline>& page = shared.pages[number];
     const bool is_table = share.starts_with_table && number == 0;
     const unsigned i = first + warp;
     const bool has_tile = i < page.tile_count;
@@ -149,7 +153,7 @@ BITFOLD_DEVICE void decode_share(DecodeShared<Word, Pipeline>& shared, Share sha
 }
 
 template <class Word, class Pipeline>
-BITFOLD_DEVICE void open(const DecodeArguments& arguments, OpenPage<Word>& page, bool reads_table,
+BITFOLD_DEVICE void open(const DecodeArguments& arguments, OpenPage<Word, Pipeline>& page, bool reads_table,
                          std::uint32_t block, Share share, unsigned slot) {
   if (reads_table) page.clear();
   const bool is_table = share.starts_with_table && slot == 0;
@@ -161,7 +165,8 @@ BITFOLD_DEVICE void open(const DecodeArguments& arguments, OpenPage<Word>& page,
                               block % kBlocksAbreast;
   if (page_in_pass >= pass.page_count) return;
   const SegmentJob& job = pass.segments[owner_of(pass.page_owners, page_in_pass)];
-  std::uint32_t number = page_in_pass - job.first_page + (Pipeline::kIsGeneral ? job.first_wanted_page() : 0);
+  std::uint32_t number =
+      page_in_pass - job.first_page + (Pipeline::kTakesNullsAndSlices ? job.first_wanted_page() : 0);
   if (is_table && !share.only_checks) {
     if (!job.has_table() || !is_small_table(arguments.tables.segments[job.table])) return;
     number = 0;
@@ -184,7 +189,7 @@ __global__ void __launch_bounds__(kPageWarps<Word>* kLanes, Pipeline::kType || s
   std::uint32_t block = blockIdx.x - arguments.header_blocks;
   Share share{arguments.pages_per_block};
   if (const std::uint32_t table_pages = arguments.tables.page_count;
-      Pipeline::kIsGeneral && table_pages > 0) {
+      Pipeline::kTakesDictionaries && table_pages > 0) {
     share = block < table_pages ? Share{1, true, true} : Share{1 + arguments.pages_per_block, true};
     if (!share.only_checks) block -= table_pages;
   }
@@ -192,28 +197,12 @@ __global__ void __launch_bounds__(kPageWarps<Word>* kLanes, Pipeline::kType || s
   BITFOLD_NO_UNROLL
   for (unsigned task = warp; task < 2 * share.page_count; task += kPageWarps<Word>) {
     open<Word, Pipeline>(arguments, shared.pages[task / 2], task % 2 == 0, block, share, task / 2);
-    if (!Pipeline::kIsGeneral) break;
+    if (!Pipeline::kTakesDictionaries) break;
   }
   sync_block();
   decode_share(shared, share, warp);
   sync_block();
   if (threadIdx.x < share.page_count) shared.pages[threadIdx.x].close();
-}
-
-}  // namespace
-
-Kernel<DecodeArguments> decode_kernel(const Pass& pass) {
-  unsigned entry_count = 0;
-  for (const SegmentJob& table : pass.tables.segments) {
-    if (is_small_table(table)) entry_count = greater(entry_count, table.tiling.tile_count * kTileValues);
-  }
-  return with_best_pipeline(pass, [&]<class Word, class Pipeline>(Word, Pipeline) {
-    const auto bytes = [](unsigned entries) {
-      return static_cast<unsigned>(sizeof(DecodeShared<Word, Pipeline>) + sizeof(Word) * entries);
-    };
-    return Kernel<DecodeArguments>{decode_pages<Word, Pipeline>, kPageWarps<Word> * kLanes,
-                                   bytes(entry_count), bytes(kSmallDictionaryEntries)};
-  });
 }
 
 }  // namespace bitfold::cuda

@@ -1,0 +1,34 @@
+// Which kernels run a list of jobs.
+#pragma once
+
+#include "cuda/kernels.hpp"
+
+namespace bitfold::cuda {
+
+struct PageKernels {
+  bool (*runs)(const SegmentJob&);
+  bool reads_large_tables;
+  bool keeps_index;
+  // With no room for a dictionary:
+  Kernel<EncodeArguments> encoder;
+  Kernel<DecodeArguments> decoder;
+};
+
+// Each is a file in presets/. The earlier ones are faster, and the last two run any job between them.
+std::vector<PageKernels> field_kernels();
+std::vector<PageKernels> column_kernels();
+std::vector<PageKernels> chosen_kernels();
+std::vector<PageKernels> dictionary_kernels();
+std::vector<PageKernels> general_kernels_32();
+std::vector<PageKernels> general_kernels_64();
+
+struct Encoder {
+  Kernel<EncodeArguments> kernel;
+  bool takes_indexes = false;
+};
+
+/// The fastest that can run all of the jobs.
+Encoder encode_kernel(const JobList& jobs, const JobList& tables, int device);
+Kernel<DecodeArguments> decode_kernel(const Pass& pass);
+
+}  // namespace bitfold::cuda

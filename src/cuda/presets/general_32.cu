@@ -1,0 +1,8 @@
+// Any pipeline on words of 32 bits.
+#include "cuda/presets/compile.cuh"
+
+namespace bitfold::cuda {
+
+std::vector<PageKernels> general_kernels_32() { return {compile_for<std::uint32_t, BuiltinStages>()}; }
+
+}  // namespace bitfold::cuda
