@@ -11,6 +11,7 @@ endfunction()
 
 add_example(simple_call simple_call.cpp)
 add_example(simple_call_in_c simple_call.c)
+add_example(own_buffers own_buffers.cpp)
 if(BITFOLD_CUDA)
   add_example(plan_in_graph plan_in_graph.cpp CUDA::cudart_static)
 endif()

@@ -19,6 +19,7 @@ add_library(bitfold_core OBJECT
   cpu/pages.cpp
   cpu/survey.cpp
   cpu/threads.cpp
+  cpu/tree.cpp
   format/headers.cpp
   format/segments.cpp
   format/stages.cpp
@@ -33,7 +34,10 @@ add_library(bitfold_core OBJECT
   plan/race.cpp
   plan/recipe.cpp
   plan/tuning.cpp
-  plan/work.cpp)
+  plan/work.cpp
+  tree/builders.cpp
+  tree/decode.cpp
+  tree/forest.cpp)
 
 # What all code that includes the library's inner headers is built with.
 add_library(bitfold_internal INTERFACE)
@@ -58,8 +62,9 @@ target_link_libraries(bitfold PRIVATE $<BUILD_INTERFACE:bitfold_internal> hwy::h
 if(BITFOLD_CUDA)
   target_sources(bitfold PRIVATE cuda/decode.cu cuda/encode.cu cuda/executor.cpp cuda/places.cpp cuda/runner.cpp cuda/runtime.cpp cuda/survey.cu)
   target_sources(bitfold PRIVATE cuda/dictionaries.cu cuda/sort.cu)
+  target_sources(bitfold PRIVATE cuda/tree.cu)
   # With the static runtime, and no link to the driver, one binary also runs where there is no GPU.
   target_link_libraries(bitfold PRIVATE CUDA::cudart_static ${CMAKE_DL_LIBS})
 else()
-  target_sources(bitfold PRIVATE cuda/absent.cpp)
+  target_sources(bitfold PRIVATE cuda/absent.cpp cuda/tree_absent.cpp)
 endif()

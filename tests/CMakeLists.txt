@@ -8,6 +8,7 @@ add_library(bitfold_test_objects OBJECT
   support/main.cpp
   support/streams.cpp
   support/suite.cpp
+  support/trees.cpp
   bounds_test.cpp
   buffers_test.cpp
   c_api_cases.c
@@ -24,7 +25,9 @@ add_library(bitfold_test_objects OBJECT
   shapes_test.cpp
   slices_test.cpp
   stages_test.cpp
-  stream_test.cpp)
+  stream_test.cpp
+  tree_test.cpp
+  vortex_test.cpp)
 target_include_directories(bitfold_test_objects PUBLIC ${CMAKE_CURRENT_SOURCE_DIR})
 target_link_libraries(bitfold_test_objects PUBLIC bitfold_internal hwy::hwy GTest::gtest Threads::Threads)
 set_target_properties(bitfold_test_objects PROPERTIES C_STANDARD 99 C_EXTENSIONS OFF)
@@ -49,7 +52,7 @@ endfunction()
 
 bitfold_add_test_binary(bitfold_tests bitfold::bitfold)
 if(BITFOLD_CUDA)
-  target_sources(bitfold_tests PRIVATE real_gpu_test.cpp)
+  target_sources(bitfold_tests PRIVATE real_gpu_test.cpp tree_graph_test.cpp)
   target_compile_definitions(bitfold_tests PRIVATE BITFOLD_TEST_TOOLKIT)
   target_compile_options(bitfold_tests PRIVATE "$<$<NOT:$<CONFIG:Debug>>:-O1>")
   target_link_libraries(bitfold_tests PRIVATE CUDA::cudart_static)

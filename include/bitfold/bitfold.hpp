@@ -7,6 +7,7 @@
 
 #include "bitfold/plan.hpp"
 #include "bitfold/stream.hpp"
+#include "bitfold/tree.hpp"
 #include "bitfold/types.hpp"
 
 namespace bitfold {

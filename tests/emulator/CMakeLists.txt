@@ -1,6 +1,7 @@
 # The library with its CUDA back end built for the host. It needs no toolkit.
 set(kernels decode.cu encode.cu survey.cu dictionaries.cu)
 set(host_side executor.cpp runner.cpp runtime.cpp)
+list(APPEND kernels tree.cu)
 list(TRANSFORM kernels PREPEND ${PROJECT_SOURCE_DIR}/src/cuda/)
 list(TRANSFORM host_side PREPEND ${PROJECT_SOURCE_DIR}/src/cuda/)
 set_source_files_properties(${kernels} PROPERTIES LANGUAGE CXX COMPILE_OPTIONS "-O1;-fno-strict-aliasing")
