@@ -10,6 +10,8 @@ add_executable(bitfold_bench
   suites/column_sizes.cpp
   suites/cpu.cpp
   suites/sizes.cpp
+  suites/tree_samples.cpp
+  suites/trees.cpp
   table.cpp)
 target_include_directories(bitfold_bench PRIVATE ${CMAKE_CURRENT_SOURCE_DIR})
 target_link_libraries(bitfold_bench PRIVATE

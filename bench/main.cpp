@@ -69,6 +69,7 @@ int run(int argc, char** argv) {
   report.note("cpu", HostMachine::name());
   run_gpu_suite_if_possible(settings, report);
   run_cpu_suite(settings, report);
+  run_cpu_tree_suite(settings, report);
   run_size_suite(settings, report);
   run_column_size_suite(settings, report);
   report.print_summary();
