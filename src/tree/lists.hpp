@@ -11,7 +11,7 @@
 // None of these synchronises the lanes.
 #pragma once
 
-#include "tree/values.hpp"
+#include "tree/unpack.hpp"
 
 namespace bitfold::tree {
 
@@ -30,22 +30,6 @@ BITFOLD_FN std::uint64_t partition_point(Entries entries, Predicate is_before) {
   return entries.begin;
 }
 
-template <class Team>
-BITFOLD_CALL void copy_packed_values(const Node& leaf, std::uint64_t first, unsigned count,
-                                     std::byte* scratch) {
-  const std::uint64_t index = first + leaf.offset;
-  const unsigned width = leaf.width;
-  const std::byte* chunks = leaf.data + index / kTileValues * (kRowBytes * width);
-  const auto place = static_cast<unsigned>(index % kTileValues);
-  with_element(leaf.bytes_log2, [&]<class Element>(Element) {
-    Team::transform(
-        count, [=](unsigned i) { return packed_value<Element>(chunks, width, place + i); },
-        [scratch, addend = leaf.addend](unsigned i, Element value) {
-          set_element<Element>(scratch, i, value + addend);
-        });
-  });
-}
-
 /// Decodes `count` values of a list into scratch memory, and synchronises the lanes.
 template <class Team>
 BITFOLD_FN void copy_values(const Node& list, std::uint64_t first, unsigned count, std::byte* scratch,
@@ -53,7 +37,7 @@ BITFOLD_FN void copy_values(const Node& list, std::uint64_t first, unsigned coun
   if (list.is_plain()) {
     Team::fetch(scratch, list.data + ((first + list.offset) << list.bytes_log2), count << list.bytes_log2);
   } else if (list.op == Op::unpack) {
-    copy_packed_values<Team>(list, first, count, scratch);
+    unpack_values<Team>(list, first, count, scratch);
   } else {
     Team::for_each(count, [&](unsigned i) { put(list, scratch, i, chain_value(list, first + i, outcome)); });
   }
@@ -68,9 +52,8 @@ BITFOLD_FN void prefetch_values(const Node& list, std::uint64_t first, unsigned 
   if (source.op == Op::load) {
     Team::prefetch(source.data + (index << source.bytes_log2), count << source.bytes_log2);
   } else if (source.op == Op::unpack) {
-    const unsigned chunk_bytes = kRowBytes * source.width;
     const unsigned chunk_count = divide_up(static_cast<unsigned>(index % kTileValues) + count, kTileValues);
-    Team::prefetch(source.data + index / kTileValues * chunk_bytes, chunk_count * chunk_bytes);
+    Team::prefetch(chunk_of(source, first), chunk_count * kRowBytes * source.width);
   }
 }
 

@@ -1,8 +1,6 @@
 // Loops over whole tiles in scratch memory, which holds values in their order and at their own size.
 #pragma once
 
-#include <limits>
-
 #include "tree/nodes.hpp"
 
 namespace bitfold::tree {
@@ -66,51 +64,6 @@ BITFOLD_FN void spread_runs(const std::byte* values, std::byte* tile) {
       Warp::each(
           [&](unsigned lane) { set_element<Element>(tile, first + row * kLanes + lane, rows[row][lane]); });
   }
-}
-
-/// Which value of its string a place of a chunk is. stages/lanes.hpp has the layout.
-BITFOLD_FN unsigned index_in_string(unsigned place) {
-  return 8 * (0x73516240 >> place % 128 / 16 * 4 & 7) + place / 128;
-}
-
-/// Unpacks whole chunks and adds `addend`. `FastLanes::unpack` fills registers, a word a lane; here each row
-/// of `kRowBytes` is made from at most two rows of the chunk, in packs. Narrow values share a word.
-template <class Team, class Element>
-BITFOLD_FN void unpack_chunks(const std::byte* chunks, std::byte* out, unsigned tile_count, unsigned width,
-                              Element addend) {
-  using Word = std::common_type_t<Element, std::uint32_t>;
-  constexpr unsigned kWords = Team::kPackBytes / sizeof(Word);
-  using Words = Pack<Word, kWords>;
-  constexpr unsigned kBits = kBitsOf<Element>;
-  constexpr unsigned kRowPacks = kRowBytes / Team::kPackBytes;
-  // The lowest and highest bit of each value in a word. The highest matters for narrow values only.
-  constexpr Word kLowest = ~Word{0} / std::numeric_limits<Element>::max();
-  constexpr Word kHighest = kBits < 32 ? kLowest << (kBits - 1) : 0;
-  const auto low_bits = [](unsigned count) { return kLowest * (~Word{0} >> (kBitsOf<Word> - count)); };
-  const Word mask = low_bits(width);
-  const Word addends = kLowest * addend;
-  Team::transform(
-      tile_count * kBits * kRowPacks,
-      [=](unsigned pack) {
-        const unsigned row = pack / kRowPacks;
-        const unsigned bit =
-            (row / kBits * kBits + index_in_string(row % kBits * (kTileValues / kBits))) * width;
-        const Words* column = reinterpret_cast<const Words*>(chunks) + pack % kRowPacks;
-        Words low = column[bit / kBits * kRowPacks];
-        const Words high = column[(bit + width - 1) / kBits * kRowPacks];
-        const unsigned shift = bit % kBits;
-        const Word in_low = low_bits(kBits - shift);
-        BITFOLD_UNROLL
-        for (unsigned i = 0; i < kWords; ++i) {
-          const Word value = mask & (kBits == 32 ? funnel_right(low.at[i], high.at[i], shift)
-                                                 : (low.at[i] >> shift & in_low) |
-                                                       (high.at[i] << (kBits - shift) % kBits & ~in_low));
-          // No carry may leave a narrow value.
-          low.at[i] = ((value & ~kHighest) + (addends & ~kHighest)) ^ ((value ^ addends) & kHighest);
-        }
-        return low;
-      },
-      [out](unsigned pack, const Words& words) { reinterpret_cast<Words*>(out)[pack] = words; });
 }
 
 }  // namespace bitfold::tree

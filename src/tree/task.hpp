@@ -159,28 +159,22 @@ class Task {
   }
 
   BITFOLD_FN static void unpack(const Node& node, const Strip& strip, std::byte* out, std::byte* packed) {
-    Team::fetch(packed, chunks_of(node, strip), strip.tile_count() * kRowBytes * node.width);
+    Team::fetch(packed, chunk_of(node, strip.origin), strip.tile_count() * kRowBytes * node.width);
     Warp::sync();
     with_element(node.bytes_log2, [&]<class Element>(Element) {
-      unpack_chunks<Team>(packed, out, strip.tile_count(), node.width, static_cast<Element>(node.addend));
+      unpack_tiles<Team, Element>(node, packed, strip.tile_count(), out);
     });
-  }
-
-  BITFOLD_FN static const std::byte* chunks_of(const Node& packed, const Strip& strip) {
-    return packed.data + (strip.origin + packed.offset) / kTileValues * (kRowBytes * packed.width);
   }
 
   /// The right parts are nearly always packed in chunks that match the strip's tiles.
   BITFOLD_FN void join(const Node& node, const Strip& strip, const std::byte* left, std::byte* out) const {
     const Node& right = node.values();
-    const bool has_chunks = right.op == Op::unpack && (strip.origin + right.offset) % kTileValues == 0 &&
-                            reinterpret_cast<std::uintptr_t>(right.data) % kPackAlignment == 0;
+    const bool has_chunks = has_aligned_chunks(right) && (strip.origin + right.offset) % kTileValues == 0;
     prefetch_values<Team>(right, strip.first(), strip.count());
     if (!has_chunks) read(right, strip, out);
     with_word(node, [&]<class Word>(Word) {
       if (has_chunks) {
-        unpack_chunks<Team>(chunks_of(right, strip), out, strip.tile_count(), right.width,
-                            static_cast<Word>(right.addend));
+        unpack_tiles<Team, Word>(right, chunk_of(right, strip.origin), strip.tile_count(), out);
         Warp::sync();
       }
       combine<Team, std::uint16_t, Word>(
