@@ -19,6 +19,7 @@ add_library(bitfold_core OBJECT
   cpu/pages.cpp
   cpu/survey.cpp
   cpu/threads.cpp
+  cpu/tree.cpp
   format/headers.cpp
   format/segments.cpp
   format/stages.cpp
@@ -34,7 +35,10 @@ add_library(bitfold_core OBJECT
   plan/race.cpp
   plan/recipe.cpp
   plan/tuning.cpp
-  plan/work.cpp)
+  plan/work.cpp
+  tree/builders.cpp
+  tree/decode.cpp
+  tree/forest.cpp)
 
 # What all code that includes the library's inner headers is built with.
 add_library(bitfold_internal INTERFACE)
@@ -65,6 +69,7 @@ set(cuda_sources
   survey.cu
   presets/columns.cu
   presets/dictionaries.cu
+  tree.cu
   dictionaries.cu
   executor.cpp
   presets.cpp
@@ -78,5 +83,5 @@ if(BITFOLD_CUDA)
   # With the static runtime, and no link to the driver, one binary also runs where there is no GPU.
   target_link_libraries(bitfold PRIVATE CUDA::cudart_static ${CMAKE_DL_LIBS})
 else()
-  target_sources(bitfold PRIVATE cuda/absent.cpp)
+  target_sources(bitfold PRIVATE cuda/absent.cpp cuda/tree_absent.cpp)
 endif()
