@@ -18,10 +18,10 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
-import pcodec  # type: ignore[import-not-found]
-import pyarrow as pa  # type: ignore[import-not-found]
-import pyarrow.parquet as pq  # type: ignore[import-not-found]
-import vortex  # type: ignore[import-not-found]
+import pcodec
+import pyarrow as pa
+import pyarrow.parquet as pq
+import vortex
 from numpy.typing import NDArray
 from peer_report import Figures, measure, print_figures, print_row
 

@@ -22,6 +22,11 @@ std::uint64_t word_for(Type type, std::uint64_t code) {
   }
 }
 
+Column column_of(const std::vector<std::uint32_t>& values, const char* pipeline) {
+  const auto bytes = std::as_bytes(std::span(values));
+  return {Type::u32, {bytes.begin(), bytes.end()}, pipeline};
+}
+
 }  // namespace
 
 std::vector<std::filesystem::path> column_files(const std::filesystem::path& folder) {
@@ -61,6 +66,26 @@ Column PackedColumn::generate() const {
     std::memcpy(&column.bytes[i * value_bytes], &word, value_bytes);
   }
   return column;
+}
+
+Column dictionary_column(std::size_t entry_count) {
+  std::mt19937 random(entry_count);
+  std::vector<std::uint32_t> entries(entry_count);
+  std::ranges::generate(entries, std::ref(random));
+  std::vector<std::uint32_t> values(std::max(kGeneratedValues, 16 * entry_count));
+  std::ranges::generate(values, [&] { return entries[random() % entry_count]; });
+  return column_of(values, "dict(values = for | lanes) | lanes");
+}
+
+Column run_column(std::size_t value_count, std::size_t mean_length) {
+  std::mt19937_64 random(mean_length);
+  std::vector<std::uint32_t> values;
+  values.reserve(value_count);
+  while (values.size() < value_count) {
+    const std::size_t length = 1 + random() % (2 * mean_length - 1);
+    values.resize(std::min(values.size() + length, value_count), random() % 4096);
+  }
+  return column_of(values, "runs | for | lanes");
 }
 
 }  // namespace bitfold::bench

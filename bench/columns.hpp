@@ -30,4 +30,10 @@ struct PackedColumn {
   [[nodiscard]] Column generate() const;
 };
 
+/// Draws from so many random u32 values, with the pipeline that makes a dictionary of them.
+Column dictionary_column(std::size_t entry_count);
+
+/// `value_count` u32 values of 12 bits, in runs of random lengths, with the pipeline that codes those.
+Column run_column(std::size_t value_count, std::size_t mean_length);
+
 }  // namespace bitfold::bench

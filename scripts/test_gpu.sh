@@ -8,18 +8,26 @@ shift
 if (($# == 0)); then set -- suite memcheck racecheck; fi
 export BITFOLD_REQUIRE_GPU=1
 
-# racecheck is very slow, so it gets a few cases: all widths, masks, and a batch of mixed types and shapes.
+# racecheck is very slow, so it gets a few cases: all widths, masks, nulls, runs, and batches of mixed trees.
 # memcheck also gets those with the most reason to stray.
 racecheck_cases=(
   'GroupsStage.PacksAMixOfAllWidths/Gpu'
   'MaskedValues.SeveralMasksAndStraysShareATile/Gpu'
   'Plans.OfMixedBatchesGiveTheBytesOfSingleCalls/Gpu'
+  'Dictionary.ManyColumnsWithDifferentTreesShareACall/Gpu'
+  'Nulls.WhatLiesUnderThemChangesNoByteAndCostsNone/Gpu'
+  'RunEnds.CostByTheirNumber/Gpu'
+  'Trees.ShareOneCall/Gpu'
 )
 memcheck_cases=(
   "${racecheck_cases[@]}"
   'Buffers.MayLieAtAnyLegalOffset/Gpu'
   'Buffers.TooSmall*/Gpu'
   'Damage.AForgeryIsRefusedOrGivesTheSameValuesEverywhere/Gpu'
+  'Dictionary.DecodesOrRefusesAnyForgery/Gpu'
+  'Nulls.ComeWithASliceFromItsFirstBit/Gpu'
+  'RunEnds.DecodeOrRefuseAnyForgery/Gpu'
+  'Slices.StartAndEndAnywhereInAnyTree/Gpu'
   'Shapes.OfAFewValuesOrAboutOneTileOrPage/Gpu'
   'Shapes.AtRandomWithAnyTypeAndBound/Gpu'
 )

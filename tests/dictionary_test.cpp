@@ -133,6 +133,8 @@ TEST_P(Dictionary, TheChooserTakesOneOnlyWhereItPays) {
   };
   EXPECT_TRUE(contains(text_for(drawn(Type::u32, 40000, 200)), "dict(entries=512"));
   EXPECT_TRUE(contains(text_for(drawn(Type::u64, 150000, 6000)), "dict(entries=16384"));
+  for (const std::size_t entry_count : {16, 3000, 4096})
+    EXPECT_TRUE(contains(text_for(drawn(Type::u32, 600'000, entry_count)), ") | lanes")) << entry_count;
   EXPECT_FALSE(contains(text_for(noise(Type::u32, {40000})), "dict"));
   Random random(1);
   EXPECT_FALSE(
@@ -190,7 +192,8 @@ TEST_P(Dictionary, AnyFlippedBitOfItsTableIsFound) {
     for (std::size_t i = 0; i < size; i += i < 24 ? 1 : size / 9) {
       Bytes damaged = frame;
       damaged[start + i] ^= static_cast<std::byte>(1 << i % 8);
-      EXPECT_EQ(status_of([&] { decode(damaged); }), Status::damaged) << "byte " << i;
+      EXPECT_TRUE(fails_with(Status::damaged, "the frame is damaged", [&] { decode(damaged); }))
+          << "byte " << i;
     }
   }
 }

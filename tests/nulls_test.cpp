@@ -38,6 +38,12 @@ struct Nullable {
       ASSERT_EQ(bit, is_valid[part.begin + i]) << "bit " << i;
       if (!bit) expected.set_word(i, 0);
     }
+    const auto is_zero = [&](std::size_t bit) {
+      return (std::to_integer<int>(decoded[bit / 8]) >> bit % 8 & 1) == 0;
+    };
+    for (std::size_t bit = 8 * expected.bytes.size(); bit < 8 * decoded.size(); ++bit)
+      ASSERT_TRUE(is_zero(bit) || bit - 8 * expected.spec.validity_offset() < expected.size())
+          << "padding bit " << bit;
     Array values = expected;
     std::copy_n(decoded.begin(), values.bytes.size(), values.bytes.begin());
     EXPECT_TRUE(keeps_bound(expected, values, options));

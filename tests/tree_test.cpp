@@ -185,6 +185,13 @@ TEST_P(Trees, NestListsToTheDepthLimit) {
   EXPECT_TRUE(nursery.gives(tree.slice(0, words.size()).frame_of_reference(0), words));
   EXPECT_TRUE(
       fails_with(Status::invalid_argument, "deeper than the limit of 8", [&] { (void)tree.zigzag(); }));
+
+  const Tree rising = Tree::sequence(Type::u32, 1, 1, 100);
+  Tree ends = rising;
+  for (unsigned searches = 0; searches < kMaxTreeSearches; ++searches)
+    ends = Tree::run_end(ends, rising, 100);
+  EXPECT_TRUE(nursery.gives(ends, words_of(100, [](std::size_t i) { return i + 1; })));
+  EXPECT_TRUE(fails_with(Status::invalid_argument, "limit of 3", [&] { Tree::run_end(ends, rising, 100); }));
 }
 
 TEST_P(Trees, TakeDictionariesOfAnySize) {
@@ -273,7 +280,7 @@ TEST_P(Trees, InAPlanFollowTheirBuffersAndReportEachAlone) {
     if (code == 3) {
       EXPECT_EQ(outcomes.outcome(1).flaw, Flaw::code_outside_dictionary);
       EXPECT_TRUE(
-          fails_with(Status::damaged, "tree 1: a code lies outside", [&] { bitfold::decode(items); }));
+          fails_with(Status::damaged, "item 1: a code lies outside", [&] { bitfold::decode(items); }));
     } else {
       EXPECT_EQ(outcomes.outcome(1).status, Status::ok);
       EXPECT_TRUE(same_bytes(second.read(), bytes_of(Type::u32, Words(3000, 10 + code))));

@@ -27,11 +27,12 @@ Figures beside_limit_and_peers(const Settings& settings, const Sample& sample, c
   return figures;
 }
 
-Figures with_pipeline_given(const Settings& settings, const Column& column, double copy_rate) {
+Figures with_pipeline_given(const Settings& settings, const Column& column, double copy_rate,
+                            const Targets& targets = percent_at_least(75, 90)) {
   const GpuMachine gpu;
   const Sample sample = Sample::of(gpu, column, kGiB);
   const Measurement result = measure(gpu, sample, *with_plan(gpu, sample), settings.repeats);
-  return beside_limit_and_peers(settings, sample, result, copy_rate, percent_at_least(75, 90));
+  return beside_limit_and_peers(settings, sample, result, copy_rate, targets);
 }
 
 /// Encoding is the simple call, which chooses; decoding has the plan in hand.
@@ -56,6 +57,21 @@ void run_gpu_column_suite(const Settings& settings, Report& report,
     report.run("gpu/column/" + packed.name(),
                [&] { return with_pipeline_given(settings, packed.generate(), copy_rate()); });
   }
+  // The larger dictionaries and the short runs have no target.
+  for (const std::size_t entries : {64, 256, 4096, 20'000, 1'000'000}) {
+    report.run("gpu/column/dict/" + std::to_string(entries) + "-entries", [&] {
+      return with_pipeline_given(settings, dictionary_column(entries), copy_rate(),
+                                 entries <= 4096 ? percent_at_least(25, 90) : Targets{});
+    });
+  }
+  constexpr std::size_t kValueCount = kGiB / sizeof(std::uint32_t);
+  for (const std::size_t runs : {100, 2048}) {
+    report.run("gpu/column/runs/" + std::to_string(runs) + "-runs", [&] {
+      return with_pipeline_given(settings, run_column(kValueCount, kValueCount / runs), copy_rate());
+    });
+  }
+  report.run("gpu/column/runs/length-4",
+             [&] { return with_pipeline_given(settings, run_column(1 << 20, 4), copy_rate(), {}); });
   for (const std::filesystem::path& path : column_files(settings.columns)) {
     report.run("gpu/column/" + path.stem().string(),
                [&] { return with_choosing(settings, read_column(path), copy_rate()); });

@@ -137,7 +137,9 @@ bitfold_status bitfold_compress_nullable(const void* array, bitfold_validity val
 bitfold_status bitfold_inspect(const void* frame, uint64_t frame_bytes, bitfold_info* info,
                                const bitfold_execution* execution);
 
-/** After a failure, the contents of `array` are unspecified. */
+/** After a failure, the contents of `array` are unspecified. A nullable array, or a region of one, decodes to
+ * its values, with 0 for each null, and then to a validity bitmap that starts at the next multiple of 64
+ * bytes and fills whole words of 8. Its buffer is aligned to at least 4 bytes. */
 bitfold_status bitfold_decompress(const void* frame, uint64_t frame_bytes, void* array,
                                   uint64_t capacity_bytes, const bitfold_execution* execution);
 
@@ -180,8 +182,8 @@ typedef struct bitfold_decompress_item {
 /** Returns the outcome's status, and sets the last error if it is one. It must be in host memory by now. */
 bitfold_status bitfold_check_outcome(const bitfold_outcome* outcome);
 
-/** A plan for both directions. The lists have `count` entries each. The automatic device is the side where
- * the first array lies. */
+/** A plan for both directions. The lists have `count` entries each. The automatic device is the GPU if any
+ * array lies there. */
 bitfold_status bitfold_plan_for_arrays(const void* const* arrays, const bitfold_spec* specs, size_t count,
                                        bitfold_plan** plan, const bitfold_options* options,
                                        const bitfold_execution* execution);

@@ -59,7 +59,8 @@ Buffer decompress(std::span<const std::byte> frame, const Execution& execution =
 void decompress(std::span<const std::byte> frame, std::span<std::byte> array,
                 const Execution& execution = {});
 
-/// Decodes a box into `values`, in C order, from the pages that it touches. Runs on the CPU.
+/// Decodes a box into `values`, in C order, from the pages that it touches. One stretch of a column
+/// decodes in one launch if frame and values are on a GPU; other boxes decode on the CPU.
 void decompress(std::span<const std::byte> frame, const Region& region, std::span<std::byte> values,
                 const Execution& execution = {});
 

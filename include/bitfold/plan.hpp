@@ -31,7 +31,8 @@ struct DecompressItem {
   /// If set, the frame's size is read from here when the work runs, and `frame_bytes` is the capacity
   /// of its buffer. So decoding can follow encoding with no synchronisation between them.
   const Outcome* written = nullptr;
-  /// For a nullable array: room for a bit for each value, in whole and aligned words of 4 bytes.
+  /// For a nullable array: room for a bit for each value, in whole and aligned words of 4 bytes. The bits
+  /// past the last stay as they are.
   void* validity = nullptr;
 };
 
@@ -43,7 +44,7 @@ struct DecompressItem {
 /// must the plan. Running a CPU plan takes host memory and returns when it is done.
 class Plan {
  public:
-  /// A plan for both directions. `Device::automatic` is the side where the first array lies.
+  /// A plan for both directions. `Device::automatic` is the GPU if any array lies there.
   static Plan for_arrays(std::span<const ArrayView> arrays, const Options& options = {},
                          const Execution& execution = {});
   static Plan for_array(const ArrayView& array, const Options& options = {},

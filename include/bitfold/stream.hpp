@@ -48,6 +48,7 @@ class FrameReader {
   FrameInfo inspect();
 
   /// Writes the array in C order, in whole values. Only values that passed their check reach the sink.
+  /// The bitmap of a nullable array follows its values, and so takes memory meanwhile: a bit for each.
   void decompress(Sink& array);
 
   /// Likewise for a box, reading only the pages that it touches. Runs on the CPU.

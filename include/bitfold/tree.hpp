@@ -11,6 +11,9 @@ namespace bitfold {
 
 /// The most levels from a root to a leaf. Slices and frames of reference add none.
 inline constexpr unsigned kMaxTreeDepth = 8;
+/// How deep run ends and patch indices may lie within others. Each level is searched once for each step of
+/// a search of the one above.
+inline constexpr unsigned kMaxTreeSearches = 3;
 
 /// How to compute a column of `length()` values of `type()`. It is immutable and cheap to copy.
 ///
@@ -59,10 +62,11 @@ class Tree {
   /// Each i32 or i64 times 10^f and then times 10^-e, as f32 or f64.
   [[nodiscard]] Tree alp(unsigned e, unsigned f) const;
 
-  /// From one integer type to another, as `static_cast` does.
+  /// From one integer type to another or to a time type, as `static_cast` does.
   [[nodiscard]] Tree cast(Type type) const;
 
-  /// Values [begin, end). Decoding a slice costs by its own length.
+  /// Values [begin, end). A slice costs by its own length, and by the patches and runs within its lists
+  /// of values, which are checked whole.
   [[nodiscard]] Tree slice(std::uint64_t begin, std::uint64_t end) const;
 
   [[nodiscard]] Type type() const;

@@ -31,12 +31,13 @@ enum class Status : std::uint32_t {
   io_error = 9,
 };
 
-/// What is wrong with data that is `damaged` although its checks hold.
+/// What is known to be wrong with `damaged` data. Of several, the last here is the one to be reported.
 enum class Flaw : std::uint32_t {
   none = 0,
   code_outside_dictionary = 1,
   run_ends_do_not_rise = 2,
   patches_out_of_order = 3,
+  broken_page = 4,  ///< It is cut short, or fails its check.
 };
 
 /// What every function throws. `what()` is one line that names the cause.

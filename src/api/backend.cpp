@@ -32,6 +32,22 @@ Backend Backend::at(cuda::Place place, const Execution& execution) {
   return {execution, place.is_device(), place.device};
 }
 
+Backend Backend::in_place(std::span<const cuda::Place> places, const Execution& execution) {
+  const auto on_device = std::ranges::find_if(places, &cuda::Place::is_device);
+  const cuda::Place home = on_device != places.end() ? *on_device : cuda::Place{};
+  const Backend backend =
+      execution.device == Device::automatic ? at(home, execution) : for_data(execution, {home}, 0);
+  if (const auto reason = backend.is_gpu ? cuda::unavailable_reason(backend.device) : std::nullopt)
+    throw Error(Status::device_error, "cannot use a GPU: " + *reason);
+  for (const cuda::Place place : places) {
+    if (backend.owns(place) || place.kind == cuda::Place::Kind::pinned) continue;
+    throw Error(Status::invalid_argument,
+                std::string("the work is done where its buffers lie, and not all are in memory that the ") +
+                    (backend.is_gpu ? "GPU" : "CPU") + " can address");
+  }
+  return backend;
+}
+
 std::unique_ptr<Executor> Backend::executor() const {
   return is_gpu ? cuda::make_executor(device, execution.stream)
                 : cpu::make_executor(execution.threads, execution.stream);
@@ -44,6 +60,18 @@ void check_array_pointer(const void* data, const ArraySpec& spec) {
     throw Error(Status::invalid_argument,
                 "the array is not aligned to " + std::to_string(type_bytes(spec.type)) + " bytes");
   }
+}
+
+void check_room(std::span<std::byte> array, const ArraySpec& spec) {
+  if (array.size() < spec.decoded_bytes()) {
+    throw Error(Status::buffer_too_small, "the buffer has " + std::to_string(array.size()) +
+                                              " bytes, and the values " +
+                                              (spec.nullable ? "and their validity need " : "need ") +
+                                              std::to_string(spec.decoded_bytes()));
+  }
+  check_array_pointer(array.data(), spec);
+  if (spec.nullable && !is_word_aligned(array.data()))
+    throw Error(Status::invalid_argument, "the buffer for an array with nulls is not aligned to 4 bytes");
 }
 
 void check_array(const ArrayView& array) {

@@ -16,6 +16,9 @@ struct Backend {
   /// The one whose own memory that is.
   static Backend at(cuda::Place place, const Execution& execution);
 
+  /// For work that moves nothing between host and device. Throws unless one back end can address all places.
+  static Backend in_place(std::span<const cuda::Place> places, const Execution& execution);
+
   /// Whether it can work there with no copy.
   [[nodiscard]] bool owns(cuda::Place place) const {
     return is_gpu ? place.is_device() && place.device == device : !place.is_device();
@@ -41,5 +44,8 @@ struct Backend {
 void check_array_pointer(const void* data, const ArraySpec& spec);
 /// The same, and that its validity fits it.
 void check_array(const ArrayView& array);
+
+/// Throws unless the array can be decoded there.
+void check_room(std::span<std::byte> array, const ArraySpec& spec);
 
 }  // namespace bitfold

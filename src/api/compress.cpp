@@ -13,6 +13,7 @@ namespace {
 
 Input input_of(const ArrayView& array, Stream stream) {
   check_array(array);
+  wait_if_pinned(array.validity.bits, stream);
   return {{static_cast<const std::byte*>(array.data), array.spec.byte_count()}, stream};
 }
 
@@ -128,8 +129,10 @@ std::vector<Buffer> compress(std::span<const ArrayView> arrays, const Options& o
                              const Execution& execution) {
   if (arrays.empty()) return {};
   std::vector<cuda::Place> places;
-  for (const ArrayView& array : arrays)
-    places.push_back(Input({static_cast<const std::byte*>(array.data), 0}, execution.stream).place());
+  for (const ArrayView& array : arrays) {
+    wait_if_pinned(array.validity.bits, execution.stream);
+    places.push_back(wait_if_pinned(array.data, execution.stream));
+  }
   return Backend::for_data(execution, {places.front()}, 0).run([&](const Backend& backend) {
     if (std::ranges::all_of(places, [&](cuda::Place place) { return backend.owns(place); })) {
       const auto executor = backend.executor();

@@ -14,20 +14,16 @@ namespace {
 using Frames = std::span<const std::span<const std::byte>>;
 using Arrays = std::span<const std::span<std::byte>>;
 
-void check_room(std::span<std::byte> array, const ArraySpec& spec) {
-  if (array.size() < spec.decoded_bytes()) {
-    throw Error(Status::buffer_too_small, "the buffer has " + std::to_string(array.size()) +
-                                              " bytes, and the values " +
-                                              (spec.nullable ? "and their validity need " : "need ") +
-                                              std::to_string(spec.decoded_bytes()));
-  }
-  check_array_pointer(array.data(), spec);
-  if (spec.nullable && !is_word_aligned(array.data()))
-    throw Error(Status::invalid_argument, "the buffer for an array with nulls is not aligned to 4 bytes");
-}
-
-DecompressItem item_for(std::span<const std::byte> frame, std::span<std::byte> array, const ArraySpec& spec) {
+/// Zeroes the padding around a validity bitmap, which decoding leaves alone.
+DecompressItem item_for(std::span<const std::byte> frame, std::span<std::byte> array, const ArraySpec& spec,
+                        Executor& executor) {
   check_room(array, spec);
+  if (spec.nullable && spec.value_count() > 0) {
+    constexpr std::array<std::byte, 64> kZeros{};
+    executor.copy(array.data() + spec.byte_count(), kZeros.data(),
+                  spec.validity_offset() - spec.byte_count());
+    executor.copy(array.data() + spec.decoded_bytes() - 8, kZeros.data(), 8);
+  }
   return {frame.data(), frame.size(), array.data(), nullptr,
           spec.nullable ? array.data() + spec.validity_offset() : nullptr};
 }
@@ -36,8 +32,8 @@ void decompress_in_place(Frames frames, std::span<const FrameChoices> choices, A
                          Executor& executor) {
   std::vector<DecompressItem> items;
   for (std::size_t i = 0; i < frames.size(); ++i)
-    items.push_back(
-        about_item(i, frames.size(), [&] { return item_for(frames[i], arrays[i], choices[i].header.spec); }));
+    items.push_back(about_item(
+        i, frames.size(), [&] { return item_for(frames[i], arrays[i], choices[i].header.spec, executor); }));
   const std::vector<Outcome> outcomes = executor.decompress(plan_frames(choices).work, items);
   for (std::size_t i = 0; i < frames.size(); ++i) about_item(i, frames.size(), [&] { check(outcomes[i]); });
 }
@@ -50,7 +46,7 @@ void decompress_in_place(Frames frames, Arrays arrays, Executor& executor) {
 bool decompress_slice(std::span<const std::byte> frame, const Region& region, std::span<std::byte> values,
                       Executor& executor) {
   const auto [header, choices] = read_choices({&frame, 1}, executor).front();
-  const DecompressItem item = item_for(frame, values, region_spec(header.spec, region));
+  const DecompressItem item = item_for(frame, values, region_spec(header.spec, region), executor);
   const std::optional<Interval> slice = stretch_of(header.spec, region);
   const auto is_flat = [&](const Choice& choice) {
     return choice.layout == TileLayout::flat(header.spec.shape.size());

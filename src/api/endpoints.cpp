@@ -4,10 +4,17 @@
 
 namespace bitfold {
 
-Input::Input(std::span<const std::byte> memory, Stream stream)
-    : memory_(memory.data()), size_(memory.size()), place_(cuda::place_of(memory_)), stream_(stream) {
-  if (place_.kind == cuda::Place::Kind::pinned) cuda::wait_for(stream, place_.device);
+cuda::Place wait_if_pinned(const void* memory, Stream stream) {
+  const cuda::Place place = cuda::place_of(memory);
+  if (place.kind == cuda::Place::Kind::pinned) cuda::wait_for(stream, place.device);
+  return place;
 }
+
+Input::Input(std::span<const std::byte> memory, Stream stream)
+    : memory_(memory.data()),
+      size_(memory.size()),
+      place_(wait_if_pinned(memory_, stream)),
+      stream_(stream) {}
 
 std::size_t Input::read_some(std::uint64_t offset, std::span<std::byte> out) {
   if (size_) {

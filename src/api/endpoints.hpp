@@ -6,10 +6,14 @@
 
 namespace bitfold {
 
+/// Returns where the memory is, after waiting for the stream if it is pinned: a copy into it may be under
+/// way.
+cuda::Place wait_if_pinned(const void* memory, Stream stream);
+
 class Input {
  public:
   explicit Input(Source& source) : source_(&source), size_(source.size()) {}
-  /// Waits for the stream if the memory is pinned, since a copy into it may still be under way.
+  /// Waits for the stream if the memory is pinned.
   Input(std::span<const std::byte> memory, Stream stream);
 
   /// Nothing for a pipe.

@@ -36,20 +36,9 @@ namespace {
 
 /// Empty buffers may be anywhere, and are left out.
 Backend backend_for(const std::vector<const void*>& buffers, const Execution& execution) {
-  const cuda::Place first = buffers.empty() ? cuda::Place{} : cuda::place_of(buffers.front());
-  const Backend backend = execution.device == Device::automatic ? Backend::at(first, execution)
-                                                                : Backend::for_data(execution, {first}, 0);
-  if (const auto reason = backend.is_gpu ? cuda::unavailable_reason(backend.device) : std::nullopt) {
-    throw Error(Status::device_error, "cannot use a GPU: " + *reason);
-  }
-  for (const void* buffer : buffers) {
-    const cuda::Place place = cuda::place_of(buffer);
-    if (!backend.owns(place) && place.kind != cuda::Place::Kind::pinned) {
-      throw Error(Status::invalid_argument,
-                  "all of a plan's data must be in memory that its device can address");
-    }
-  }
-  return backend;
+  std::vector<cuda::Place> places;
+  for (const void* buffer : buffers) places.push_back(cuda::place_of(buffer));
+  return Backend::in_place(places, execution);
 }
 
 std::shared_ptr<const Plan::State> load(Planned planned, const Backend& backend, Executor& executor) {
@@ -74,7 +63,8 @@ void check(const Outcome& outcome) {
       throw Error(outcome.status, "the frame is not of format version " + std::to_string(kFormatVersion));
     case Status::invalid_argument:
       throw Error(outcome.status,
-                  "the array is not aligned to its type, or its validity bitmap is missing or not aligned");
+                  "the array is not aligned to its type, or its validity bitmap is missing, not aligned, or "
+                  "given though it is not nullable");
     default: break;
   }
   switch (outcome.flaw) {
@@ -121,9 +111,6 @@ const ArraySpec& Plan::spec(std::size_t array) const {
 void Plan::compress(const CompressItem& item, Outcome* outcome, std::span<std::byte> workspace,
                     Stream stream) const {
   state_->check_single(item.array, outcome);
-  if (item.validity.bits != nullptr && !state_->specs.front().nullable)
-    throw Error(Status::invalid_argument,
-                "the item has a validity bitmap, and the plan's array is not nullable");
   state_->check_workspace(workspace);
   if (item.capacity_bytes > 0) State::check_given(item.frame, "the frame");
   state_->runner->compress({nullptr, item}, outcome, workspace.data(), stream);

@@ -27,15 +27,4 @@ std::vector<FrameChoices> read_choices(std::span<const std::span<const std::byte
                                        Executor& executor);
 Planned plan_frames(std::span<const FrameChoices> frames);
 
-/// Rethrows an error about one item of several with the item's number.
-template <class F>
-auto about_item(std::size_t item, std::size_t item_count, F f) {
-  try {
-    return f();
-  } catch (const Error& error) {
-    if (item_count == 1) throw;
-    throw Error(error.status(), "item " + std::to_string(item) + ": " + error.what());
-  }
-}
-
 }  // namespace bitfold

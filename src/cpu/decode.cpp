@@ -52,13 +52,10 @@ void decode(const Work& work, std::span<const PageRun> runs, Items<DecompressIte
                     std::vector<DecodedTable>(work.passes[1].tables.segments.size())};
   std::size_t page_count = 0;
   for (const PageRun& run : runs) page_count += run.count;
-  std::mutex mutex;
   Crew().run(runs.size(), threads_for(page_count, threads), [&](std::size_t task, unsigned) {
     const SegmentJob& job = *runs[task].job;
     const Outcome part = decode_run(work, runs[task], items[job.array], tables[has_wide_words(job.type)]);
-    const std::scoped_lock lock(mutex);
-    Outcome& outcome = outcomes[job.array];
-    outcome = {0, std::max(outcome.status, part.status), std::max(outcome.flaw, part.flaw)};
+    report(outcomes[job.array], part.status, part.flaw);
   });
 }
 

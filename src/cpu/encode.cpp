@@ -79,7 +79,7 @@ class Placer {
     end_ += bytes;
     if (job.is_last() && run.first + run.count == job.page_count) {
       const std::uint64_t total = end_ + job.directory_bytes();
-      outcome = outcome_of(item, job.type, total);
+      outcome = outcome_of(item, job, total);
       if (outcome.status == Status::ok)
         std::memcpy(static_cast<std::byte*>(item.frame) + end_, segment_starts_.data() + 1,
                     job.directory_bytes());

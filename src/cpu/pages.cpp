@@ -48,14 +48,16 @@ HWY_NOINLINE HWY_FLATTEN Faults decode_one(SimdTile<Word>& tile, const SegmentJo
   tile.entry_count = outlet.entry_count;
   tile.lookahead.aim(number);
   tile.lookahead.fetch_share();
-  const Faults faults = decode_values<BuiltinStages>(
-      tile, job.program, entry, record, outlet.validity, outlet.first_bit + first_value, [&] {
-        with_unsigned_storage<Word>(job.type, [&]<class Element>(Element) HWY_ATTR {
-          tile.map([entries = reinterpret_cast<const Element*>(outlet.entries)](Word code) {
-            return Word{entries[code]};
-          });
-        });
+  auto nulls = Nulls<SimdTile<Word>>::none();
+  const Faults faults = decode_values<BuiltinStages>(tile, job.program, entry, record, nulls, [&] {
+    with_unsigned_storage<Word>(job.type, [&]<class Element>(Element) HWY_ATTR {
+      tile.map([entries = reinterpret_cast<const Element*>(outlet.entries)](Word code) {
+        return Word{entries[code]};
       });
+    });
+  });
+  if (outlet.validity != nullptr)
+    Nulls<SimdTile<Word>>::write(tile, nulls, outlet.validity, outlet.first_bit + first_value);
   tile.store(outlet.values + first_byte, job.tiling.strides);
   return faults;
 }
@@ -100,12 +102,12 @@ std::uint32_t encode_page(SimdTile<Word>& tile, const SegmentJob& job, std::uint
 template <class Word>
 Faults decode_page(SimdTile<Word>& tile, const SegmentJob& job, std::uint32_t page, Stretch bytes,
                    const Outlet& outlet, RecordBuffer& record) {
-  if (bytes.size == 0) return kDamaged;
+  if (bytes.size == 0) return kBrokenPage;
   const std::byte* body = bytes.data + std::size_t{4} * kCheckWords;
   const auto body_words = static_cast<unsigned>(bytes.size / 4 - kCheckWords);
   const bool is_uniform = is_uniform_page(body_words, job.type);
   const unsigned table_words = is_uniform ? body_words : entry_table_words(job.type);
-  if (body_words < table_words) return kDamaged;
+  if (body_words < table_words) return kBrokenPage;
   std::uint64_t check = job.page_seed(page) + check_of(body, table_words, 0);
   EntryTable entries{};
   std::memcpy(is_uniform ? static_cast<void*>(record.data()) : entries.data(), body,
@@ -117,7 +119,7 @@ Faults decode_page(SimdTile<Word>& tile, const SegmentJob& job, std::uint32_t pa
     const bool has_tile = i < job.tiles_in(page);
     TileEntry entry{entries[i]};
     if (!is_legal_entry(entry, has_tile, job.type, job.is_nullable) || entry.word_count() > body_words - at)
-      return kDamaged;
+      return kBrokenPage;
     if (is_uniform) {
       entry = TileEntry::of(TileKind::constant, body_words);
     } else {
@@ -129,7 +131,7 @@ Faults decode_page(SimdTile<Word>& tile, const SegmentJob& job, std::uint32_t pa
     }
     if (has_tile) faults |= decode_one(tile, job, job.first_tile(page) + i, entry, record.data(), outlet);
   }
-  return at == body_words && check == load_u64(bytes.data) ? faults : kDamaged;
+  return at == body_words && check == load_u64(bytes.data) ? faults : kBrokenPage;
 }
 
 /// Calls `f` with a tile of the right word for the type.
@@ -185,7 +187,7 @@ std::uint32_t measure(const Trial& trial) {
       const TileEntry entry =
           encode_one(tile, trial.tiling, trial.sampled_tile(sample), trial.program, trial.intake,
                      static_cast<const std::byte*>(trial.values), record.data());
-      cost += Trial::cost(entry, tile.extent);
+      cost += trial.cost(entry, tile.extent);
     }
     return cost;
   });

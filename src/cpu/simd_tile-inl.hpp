@@ -92,13 +92,14 @@ class SimdTile : public TileState<Word, HostWarp> {
     transfer_run<Element, kTileValues>(words_, reinterpret_cast<const std::byte*>(&tied));
   }
 
-  [[nodiscard]] HWY_NOINLINE Mask run_ends() const {
+  template <class Predicate>
+  [[nodiscard]] HWY_NOINLINE HWY_FLATTEN Mask where_next(Predicate predicate) const {
     Mask ends{};
     for (std::size_t row = 0; row < kRows; ++row) {
       const Word* words = words_ + row * kLanes;
       const unsigned lanes = row + 1 < kRows ? kLanes : kLanes - 1;
       for (unsigned lane = 0; lane < lanes; ++lane)
-        ends[lane] |= std::uint32_t{words[lane] != words[lane + 1]} << row;
+        ends[lane] |= std::uint32_t{predicate(words[lane], words[lane + 1])} << row;
     }
     return ends;
   }

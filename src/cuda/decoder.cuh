@@ -1,11 +1,11 @@
 // The decoder: one launch from frames to arrays.
 //
-// A block takes a few pages. Two warps open each; then all warps decode a tile each, page after page, and at
-// the end the checks are added up. No block waits for the headers to be checked: each stays inside the frame
-// by its own comparisons.
+// A block takes one page or two. Two warps open each; then all warps decode a tile each, page after page, and
+// at the end the checks are added up. No block waits for the headers to be checked: each stays inside the
+// frame by its own comparisons.
 //
 // A small dictionary is one page, which the block decodes first, into shared memory. A large one is read
-// entry by entry where it lies, and blocks of its own check it meanwhile.
+// entry by entry where it lies. Blocks of their own check either meanwhile.
 #pragma once
 
 #include "cuda/open_page.cuh"
@@ -19,7 +19,7 @@ struct DecodeShared {
 
   std::uint32_t records[kPageWarps<Word>][Tile::kBufferWords];
   /// Where there are tables, the first is a table's.
-  OpenPage<Word, Pipeline> pages[Pipeline::kTakesDictionaries ? 1 + kMostDictionaryPages : kMostBlockPages];
+  OpenPage<Word, Pipeline> pages[kMostBlockPages + (Pipeline::kTakesDictionaries ? 1 : 0)];
 
   /// Those of a small dictionary follow.
   BITFOLD_DEVICE Word* entries() { return reinterpret_cast<Word*>(this + 1); }
@@ -95,18 +95,21 @@ BITFOLD_DEVICE void decode_fetched(Tile& tile, OpenPage<Word, Pipeline>& page, u
   tile.type = Pipeline::type(page.coding.type);
   tile.precision = &page.precision;
   site.aim<Pipeline>(tile, page.coding);
-  const std::uint32_t first_value = site.first_byte >> element_bytes_log2(tile.type);
   if constexpr (Pipeline::kTakesDictionaries) tile.entry_count = extras.stored.entry_count;
-  if constexpr (Pipeline::kTakesNullsAndSlices)
-    clip(tile, first_value, extras.wanted_begin, extras.wanted_end);
   wait_for_copies();
   Warp::sync();
-  const std::uint64_t check =
-      Warp::wide_sum(check_share(record, page.is_uniform ? 0 : entry.word_count(), record_position(i)));
+  const std::uint64_t check = Warp::wide_sum(
+      check_share(record, page.has_checked_records ? entry.word_count() : 0, record_position(i)));
   Warp::once([&] { page.checks[warp] += check; });
-  const Faults faults = decode_values<Pipeline>(tile, page.coding.program, entry, record, extras.validity,
-                                                extras.first_bit + first_value,
+  auto nulls = Nulls<Tile>::none();
+  const Faults faults = decode_values<Pipeline>(tile, page.coding.program, entry, record, nulls,
                                                 [&] { look_up<Pipeline>(tile, extras, entries); });
+  if constexpr (Pipeline::kTakesNullsAndSlices) {
+    const std::uint32_t first_value = page.tiles[i].site.first_byte >> element_bytes_log2(tile.type);
+    clip(tile, first_value, extras.wanted_begin, extras.wanted_end);
+    if (extras.validity != nullptr)
+      Nulls<Tile>::write(tile, nulls, extras.validity, extras.first_bit + first_value);
+  }
   if (BITFOLD_RARELY(faults != 0)) Warp::once([&] { page.faults[warp] |= faults; });
   tile.prepare_store(page.values + site.first_byte, page.coding.strides);
   Warp::sync();
@@ -121,8 +124,10 @@ struct Share {
 
 template <class Word, class Pipeline>
 BITFOLD_DEVICE void decode_share(DecodeShared<Word, Pipeline>& shared, Share share, unsigned warp) {
-  // Memory takes a page's rows best when they come together. Narrow types have the time to spare least.
-  constexpr bool kStoresInStep = element_bytes_log2(Pipeline::kType.value_or(Type::u8)) > 1;
+  // Memory takes a page's rows best when they come together. Narrow types and dictionaries have no time
+  // to spare for that.
+  constexpr bool kStoresInStep =
+      element_bytes_log2(Pipeline::kType.value_or(Type::u8)) > 1 && !Pipeline::kTakesDictionaries;
   std::uint32_t* record = shared.records[warp];
   start_fetch(shared.pages[0], warp, record);
   for (unsigned number = 0, first = 0; number < share.page_count;) {
@@ -174,7 +179,7 @@ BITFOLD_DEVICE void open(const DecodeArguments& arguments, OpenPage<Word, Pipeli
   const PageOpener<Word, Pipeline> opener(
       arguments, share.only_checks ? arguments.pass.segments[job.owner] : job, number, is_table);
   if (reads_table) {
-    opener.read_table(page);
+    opener.read_table(page, !is_table || share.only_checks);
   } else {
     opener.find_sites(page);
   }

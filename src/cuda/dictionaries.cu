@@ -36,9 +36,6 @@ struct SeenWords {
   static constexpr unsigned kCount = kSeenBytes / sizeof(Word);
   static constexpr unsigned kHomeWords = 4;
   static constexpr unsigned kMostProbes = 3 * kHomeWords;
-  struct alignas(16) Home {
-    Word words[kHomeWords];
-  };
   alignas(16) Word words[kCount];
   std::uint32_t count;
 
@@ -48,9 +45,16 @@ struct SeenWords {
 
   /// True for nearly all that it has, with no branch.
   BITFOLD_DEVICE bool has_at_home(Word word) const {
-    const Home home = *reinterpret_cast<const Home*>(words + home_of(word));
-    return either(either(home.words[0] == word, home.words[1] == word),
-                  either(home.words[2] == word, home.words[3] == word));
+    const auto* pairs = reinterpret_cast<const std::uint64_t*>(words + home_of(word));
+    std::uint64_t home[kHomeWords * sizeof(Word) / 8];
+    BITFOLD_UNROLL
+    for (unsigned i = 0; i < std::size(home); i += 2) peek_shared(pairs + i, home[i], home[i + 1]);
+    bool is_there = false;
+    BITFOLD_UNROLL
+    for (unsigned i = 0; i < kHomeWords; ++i)
+      is_there =
+          either(is_there, static_cast<Word>(home[i * sizeof(Word) / 8] >> i * kBitsOf<Word> % 64) == word);
+    return is_there;
   }
 
   /// False if there is no room near its place.
@@ -92,26 +96,26 @@ __global__ void __launch_bounds__(kGatherThreads, 2)
   const std::uint32_t first = (blockIdx.x - arguments.chunk_owners.firsts[number]) * kChunkValues;
   const std::uint32_t end = lesser(first + kChunkValues, job.value_count);
   bool has_zero = false;
+  std::uint32_t unknown = 0;  // Stays above 0 only where there are too many.
   BITFOLD_NO_UNROLL
-  for (std::uint32_t start = first; start < end; start += kBatch * kGatherThreads) {
+  for (std::uint32_t start = first; start < end && Warp::vote(unknown != 0) == 0;
+       start += kBatch * kGatherThreads) {
     const std::uint32_t at = start + threadIdx.x;
-    std::uint32_t unknown = low_ones(lesser(divide_up(greater(end, at) - at, kGatherThreads), kBatch));
-    if (is_filtered) {
-      if (start + kBatch * kGatherThreads <= end) {
-        Word words[kBatch];
-        with_storage<Word>(job.type, [&](auto element) {
-          const auto* batch = static_cast<const decltype(element)*>(values) + job.first_value + at;
-          BITFOLD_UNROLL
-          for (unsigned i = 0; i < kBatch; ++i) words[i] = widened<Word>(__ldg(batch + i * kGatherThreads));
-        });
+    unknown = low_ones(lesser(divide_up(greater(end, at) - at, kGatherThreads), kBatch));
+    if (is_filtered && end - start >= kBatch * kGatherThreads) {
+      Word words[kBatch];
+      with_storage<Word>(job.type, [&](auto element) {
+        const auto* batch = static_cast<const decltype(element)*>(values) + job.first_value + at;
         BITFOLD_UNROLL
-        for (unsigned i = 0; i < kBatch; ++i) {
-          const bool is_at_home = seen.has_at_home(words[i]);
-          unknown &= ~(std::uint32_t{words[i] == 0 ? has_zero : is_at_home} << i);
-        }
+        for (unsigned i = 0; i < kBatch; ++i) words[i] = widened<Word>(__ldg(batch + i * kGatherThreads));
+      });
+      BITFOLD_UNROLL
+      for (unsigned i = 0; i < kBatch; ++i) {
+        const bool is_at_home = seen.has_at_home(words[i]);
+        unknown &= ~(std::uint32_t{words[i] == 0 ? has_zero : is_at_home} << i);
       }
-      sync_block();
     }
+    if (unknown != 0 && is_filtered && load_atomically(seen.count) > job.most_entries) continue;
     for (bool is_first = true; unknown != 0; unknown &= unknown - 1) {
       const std::uint64_t place = job.place(at + lowest_one(unknown) * kGatherThreads);
       if (!is_valid(validity, place)) continue;
@@ -122,11 +126,10 @@ __global__ void __launch_bounds__(kGatherThreads, 2)
       is_first = false;
       maker.insert(word);
     }
-    if (any_in_block(unknown != 0)) return;
-    if (is_filtered && seen.count > job.most_entries) {
-      if (threadIdx.x == 0) maker.give_up();
-      return;
-    }
+  }
+  if (any_in_block(unknown != 0)) {
+    if (threadIdx.x == 0) maker.give_up();
+    return;
   }
   if (!is_filtered || maker.has_overflowed()) return;
   BITFOLD_NO_UNROLL

@@ -161,17 +161,12 @@ class PageCoder {
       TileEntry entry;
       if (BITFOLD_MOSTLY(has_tile)) {
         tile.precision = &order().precision;
-        const auto encode = [&] {
-          return encode_values<Pipeline>(tile, order().coding.program, order().intake,
-                                         order().sites[i].first_byte >> element_bytes_log2(type), records(),
-                                         used, load, [&] { to_codes(tile); });
-        };
         // A copy for tied tiles has few branches, and so fits the instruction cache.
-        if (BITFOLD_MOSTLY(tile.is_tied())) {
+        if (Shared::Tile::kCanTie && BITFOLD_MOSTLY(tile.is_tied())) {
           tile.extent = {kTileValues, 1, 1};
-          entry = encode();
+          entry = encode(tile, i, used, load);
         } else {
-          entry = encode();
+          entry = encode(tile, i, used, load);
         }
         Warp::sync();
         check += check_share(records() + used, entry.word_count(), record_position(i));
@@ -191,14 +186,22 @@ class PageCoder {
     });
   }
 
+  template <class Load>
+  BITFOLD_DEVICE TileEntry encode(typename Shared::Tile& tile, unsigned i, unsigned begin, Load load) const {
+    return encode_values<Pipeline>(tile, order().coding.program, order().intake,
+                                   order().sites[i].first_byte >> element_bytes_log2(tile.type), records(),
+                                   begin, load, [&] { to_codes(tile); });
+  }
+
   /// By all coders, once none is still on an earlier page.
   BITFOLD_DEVICE void fetch_index() {
     const StoredIndex index = order().index;
     if (BITFOLD_MOSTLY(index.bucket_count == 0 || me_.indexed_segment == order().segment)) return;
     BITFOLD_NO_UNROLL
-    for (unsigned i = sizeof(uint4) * threadIdx.x; i < index_bytes(index.bucket_count);
-         i += sizeof(uint4) * kPageWarps<Word> * kLanes)
-      start_copy<sizeof(uint4)>(shared().index() + i, index.data + i);
+    for (unsigned i = threadIdx.x; i < index_bytes(index.bucket_count) / sizeof(uint4);
+         i += kPageWarps<Word> * kLanes)
+      start_copy(reinterpret_cast<uint4*>(shared().index()) + i,
+                 reinterpret_cast<const uint4*>(index.data) + i);
     wait_for_copies();
     sync_warps<kPageWarps<Word>>();
     Warp::once([&] { me_.indexed_segment = order().segment; });

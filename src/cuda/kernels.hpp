@@ -59,9 +59,6 @@ inline constexpr unsigned kMostBlockPages = 2;
 /// This many blocks take consecutive pages at the same time, and then the next ones.
 inline constexpr unsigned kBlocksAbreast = 32;
 
-/// A block decodes a small dictionary for itself, which more pages make up for.
-inline constexpr unsigned kMostDictionaryPages = 4;
-
 BITFOLD_FN bool is_small_table(const SegmentJob& table) {
   return table.tiling.extent.x <= kSmallDictionaryEntries;
 }

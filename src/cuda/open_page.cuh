@@ -5,12 +5,6 @@
 
 namespace bitfold::cuda {
 
-/// The higher statuses say more than `damaged` does, and so win.
-BITFOLD_DEVICE void report(Outcome& outcome, Status status, Flaw flaw = Flaw::none) {
-  atomicMax(reinterpret_cast<std::uint32_t*>(&outcome.status), static_cast<std::uint32_t>(status));
-  atomicMax(reinterpret_cast<std::uint32_t*>(&outcome.flaw), static_cast<std::uint32_t>(flaw));
-}
-
 /// What only the classes that take dictionaries have to know of a page's segment.
 struct PageExtras {
   StoredTable stored;
@@ -37,8 +31,8 @@ struct OpenPage {
   std::byte* values;  ///< Of the segment.
   const std::byte* data;
   std::uint32_t tile_count;  ///< 0 if the page is not legal.
-  bool is_uniform;
-  std::uint64_t due_check;  ///< What the records must add to the check.
+  bool has_checked_records;  ///< Not if it is uniform, or if another block checks it.
+  std::uint64_t due_check;   ///< What the records must add to the check.
   std::uint64_t checks[kPageWarps<Word>];
   Faults faults[kPageWarps<Word>];
 
@@ -58,7 +52,7 @@ struct OpenPage {
       check += checks[warp];
       all |= faults[warp];
     }
-    if (check != due_check) all = kDamaged;
+    if (check != due_check) all = kBrokenPage;
     if (all != 0) report(*outcome, Status::damaged, flaw_of(all));
   }
 };
@@ -83,13 +77,14 @@ class PageOpener {
   }
 
   /// Finds the records. `page.tile_count` stays 0 unless they are all inside the page.
-  BITFOLD_DEVICE void read_table(OpenPage<Word, Pipeline>& page) const {
+  BITFOLD_DEVICE void read_table(OpenPage<Word, Pipeline>& page, bool checks) const {
     Warp::once([&] { page.outcome = arguments_.outcomes + segment_.array; });
     if (!can_write(item_, segment_)) return;  // Reported with the headers.
     const unsigned body_words = static_cast<unsigned>(bytes_.size) / 4 - kCheckWords;
     const bool is_uniform = is_uniform_page(body_words, type());
     const unsigned table_words = is_uniform ? body_words : entry_table_words(type());
-    if (bytes_.size == 0 || body_words < table_words) return Warp::once([&] { page.faults[0] = kDamaged; });
+    if (bytes_.size == 0 || body_words < table_words)
+      return Warp::once([&] { page.faults[0] = kBrokenPage; });
 
     const unsigned lane = Warp::lane();
     const std::uint32_t word =
@@ -100,7 +95,7 @@ class PageOpener {
     if (Warp::vote(!is_legal_entry(listed, lane < tile_count, type(),
                                    Pipeline::kTakesNullsAndSlices && job_.is_nullable)) != 0 ||
         table_words + Warp::sum({listed.word_count()}) != body_words) {
-      return Warp::once([&] { page.faults[0] = kDamaged; });
+      return Warp::once([&] { page.faults[0] = kBrokenPage; });
     }
     const unsigned first_word =
         kCheckWords + (is_uniform ? 0 : table_words + Warp::exclusive_sum({listed.word_count()}).mine);
@@ -112,8 +107,8 @@ class PageOpener {
     Warp::once([&] {
       page.data = bytes_.data;
       page.tile_count = tile_count;
-      page.is_uniform = is_uniform;
-      page.due_check = check - cut_job().page_seed(number_) - table_check;
+      page.has_checked_records = checks && !is_uniform;
+      page.due_check = checks ? check - cut_job().page_seed(number_) - table_check : 0;
     });
   }
 

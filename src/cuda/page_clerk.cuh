@@ -197,7 +197,7 @@ class PageClerk {
 
   BITFOLD_DEVICE void end_frame(PageTask task, const CompressItem& item, std::uint64_t end_byte) const {
     const SegmentJob& segment = job(task);
-    const Outcome outcome = outcome_of(item, segment.type, end_byte + segment.directory_bytes());
+    const Outcome outcome = outcome_of(item, segment, end_byte + segment.directory_bytes());
     Warp::once([&] { arguments_.outcomes[segment.array] = outcome; });
     Warp::sync();
     if (outcome.status != Status::ok) return;

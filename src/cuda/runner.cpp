@@ -35,12 +35,12 @@ std::uint32_t pages_each(const JobList& jobs) {
 }
 
 std::uint32_t pages_per_block(const Pass& pass, unsigned resident_blocks) {
-  const bool has_tables = !pass.tables.segments.empty();
-  const std::uint32_t pages = has_tables ? kMostDictionaryPages : kMostBlockPages;
-  const bool is_long = pass.page_count >= 4 * pages * resident_blocks;
-  const bool blocks_keep_to_a_segment = !has_tables || all_start_at_multiples(pass, pages * kBlocksAbreast);
-  return is_long && blocks_keep_to_a_segment && std::ranges::all_of(pass.segments, has_own_sectors) ? pages
-                                                                                                    : 1;
+  const bool is_long = pass.page_count >= 4 * kMostBlockPages * resident_blocks;
+  const bool blocks_share_tables =
+      pass.tables.segments.empty() || all_start_at_multiples(pass, kMostBlockPages * kBlocksAbreast);
+  return is_long && blocks_share_tables && std::ranges::all_of(pass.segments, has_own_sectors)
+             ? kMostBlockPages
+             : 1;
 }
 
 }  // namespace

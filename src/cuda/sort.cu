@@ -22,6 +22,9 @@ struct KeyEdge {
 
 std::uint64_t* sort_keys(const DictionaryJob* jobs, std::uint32_t job_count, const DictionarySpace& space,
                          std::uint64_t key_count, unsigned key_bits, Stream stream) {
+  if (key_count > INT_MAX)
+    throw Error(Status::invalid_argument,
+                "the dictionaries of one call have room for under 2^31 entries in all");
   const auto edges = [&](const Tally* tallies) {
     return thrust::make_transform_iterator(thrust::make_counting_iterator(0), KeyEdge{jobs, tallies});
   };

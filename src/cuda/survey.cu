@@ -26,7 +26,7 @@ __global__ void __launch_bounds__(kSamplesPerBlock* kLanes) measure_trials(const
   const TileEntry entry = encode_values<BuiltinStages>(
       tile, trial.program, trial.intake, first_byte >> element_bytes_log2(trial.type),
       shared_memory<SampleRecords<Word>>()[warp], 0, load, [&] { trial.intake.book.encode(tile); });
-  Warp::once([&] { atomicAdd(arguments.costs + number, Trial::cost(entry, tile.extent)); });
+  Warp::once([&] { atomicAdd(arguments.costs + number, trial.cost(entry, tile.extent)); });
 }
 
 constexpr unsigned kScanWarps = 8;

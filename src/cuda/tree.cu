@@ -7,17 +7,6 @@
 namespace bitfold::cuda {
 namespace {
 
-/// Like `start_copy`, but past the first cache, which must keep the nodes.
-BITFOLD_DEVICE void start_streaming_copy(uint4* shared, const uint4* global) {
-#ifdef __CUDA_ARCH__
-  asm volatile("cp.async.cg.shared.global [%0], [%1], 16;" ::"r"(unsigned(__cvta_generic_to_shared(shared))),
-               "l"(global)
-               : "memory");
-#else
-  *shared = *global;
-#endif
-}
-
 /// tree/lists.hpp has the contract.
 struct WarpTeam {
   using Warp = cuda::Warp;
@@ -56,7 +45,7 @@ struct WarpTeam {
     const unsigned low_bits = address_of(scratch) | address_of(from) | bytes;
     if (low_bits % 16 == 0) {
       for_each(bytes / 16, [&](unsigned i) {
-        start_streaming_copy(reinterpret_cast<uint4*>(scratch) + i, reinterpret_cast<const uint4*>(from) + i);
+        start_copy(reinterpret_cast<uint4*>(scratch) + i, reinterpret_cast<const uint4*>(from) + i);
       });
     } else if (low_bits % 4 == 0) {
       for_each(bytes / 4, [&](unsigned i) {

@@ -24,6 +24,17 @@ BITFOLD_FN std::uint32_t load_u32(const std::byte* at) {
   return word;
 }
 
+/// Word `i` from `words`, where 3 bytes on either side may be read as well.
+BITFOLD_FN std::uint32_t load_inner_u32(const std::byte* words, std::uint32_t i) {
+#ifdef __CUDA_ARCH__
+  const auto skew = static_cast<unsigned>(reinterpret_cast<std::uintptr_t>(words) % 4);
+  const std::uint32_t* aligned = reinterpret_cast<const std::uint32_t*>(words - skew) + i;
+  return funnel_right(__ldg(aligned), skew != 0 ? __ldg(aligned + 1) : 0, 8 * skew);
+#else
+  return load_u32(words + std::size_t{4} * i);
+#endif
+}
+
 BITFOLD_FN void store_u32(std::byte* at, std::uint32_t word) {
 #ifdef __CUDA_ARCH__
   if (BITFOLD_MOSTLY(is_word_aligned(at))) return __stwb(reinterpret_cast<std::uint32_t*>(at), word);

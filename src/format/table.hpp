@@ -25,7 +25,7 @@ BITFOLD_FN StoredTable find_table(Stretch segment, const SegmentJob& job, const 
   if (segment.size == 0) return {};
   const std::uint64_t begin = table_body_offset(job);
   const std::uint64_t end = 4 * job.page_start(segment.data, 0);
-  if (end > segment.size || end < begin + std::uint64_t{4} * table.prefix_words()) return {};
+  if (end >= segment.size || end < begin + std::uint64_t{4} * table.prefix_words()) return {};
   const std::uint32_t entry_count = load_u32(segment.data + begin - 4);
   if (entry_count > table.tiling.extent.x) return {};
   return {{segment.data + begin, end - begin}, entry_count};
@@ -38,18 +38,16 @@ BITFOLD_FN void begin_table(std::byte* segment, const SegmentJob& job, std::uint
   store_u32(segment + table_body_offset(job) - 4, entry_count);
 }
 
-/// Words of a frame, at any address. Those past its end read as 0.
+/// Words from the middle of a frame, at any address. It has no branches, so that loads overlap.
 struct FrameWords {
   const std::byte* data = nullptr;
-  std::uint32_t count = 0;
+  std::uint32_t first = 0;
+  std::uint32_t last = 0;  ///< Words past this read as this one.
 
   BITFOLD_FN std::uint32_t operator[](std::uint32_t i) const {
-    return i < count ? load_u32(data + std::size_t{4} * i) : 0;
+    return load_inner_u32(data, lesser(first + i, last));
   }
-  BITFOLD_FN FrameWords operator+(std::uint32_t skipped) const {
-    skipped = lesser(skipped, count);
-    return {data + std::size_t{4} * skipped, count - skipped};
-  }
+  BITFOLD_FN FrameWords operator+(std::uint32_t skipped) const { return {data, first + skipped, last}; }
 };
 
 /// One entry, with no check: it is safe on any table, and right on one whose pages pass theirs.
@@ -57,7 +55,7 @@ template <class Word>
 BITFOLD_FN Word read_entry(const StoredTable& stored, const SegmentJob& table, std::uint32_t code) {
   const std::uint32_t number = code / kTileValues;
   const unsigned tiles_log2 = lowest_one(page_tiles(table.type));
-  const FrameWords words{stored.body.data, static_cast<std::uint32_t>(stored.body.size / 4)};
+  const FrameWords words{stored.body.data, 0, static_cast<std::uint32_t>(stored.body.size / 4) - 1};
   const std::uint32_t page = number >> tiles_log2;
   const std::uint32_t begin = page == 0 ? 0 : words[page - 1];
   const std::uint32_t body_words = words[page] - begin - kCheckWords;

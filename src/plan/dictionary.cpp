@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <bit>
+#include <random>
 
 namespace bitfold {
 namespace {
@@ -11,26 +12,27 @@ constexpr std::size_t kAlignment = 32;
 
 std::size_t aligned(std::size_t bytes) { return divide_up(bytes, kAlignment) * kAlignment; }
 
-/// An eighth full, about one search in a hundred goes past its pair. Large tables settle for half full.
-std::uint32_t slots_for(std::uint32_t entry_count) {
-  const std::uint32_t least = 2 * std::bit_ceil(entry_count + 1);
-  return std::max(least, std::min(8 * std::bit_ceil(entry_count), 1U << 22));
+/// An eighth full, about one search in a hundred goes past its pair. Large tables and those of a sample, in
+/// which nothing is looked up, settle for half full.
+std::uint32_t slots_for(std::uint32_t entry_count, bool is_sample) {
+  const std::uint32_t entries = std::bit_ceil(entry_count);
+  return std::max(2 * entries, is_sample ? 0 : std::min(8 * entries, 1U << 22));
 }
 
 }  // namespace
 
 void Dictionaries::add(std::uint32_t array, std::uint64_t first_value, const Segment& segment,
                        std::uint32_t most_entries, std::uint32_t stride) {
-  const DictionaryJob& job = jobs_.emplace_back(DictionaryJob{
-      array, first_value, segment.value_count / stride, stride, most_entries, slots_for(most_entries),
-      slot_bytes_, key_count_, entry_bytes_, segment.type, segment.is_nullable});
+  static const std::uint32_t seed = std::random_device()();
+  const DictionaryJob& job =
+      jobs_.emplace_back(DictionaryJob{array, first_value, segment.value_count / stride, stride, most_entries,
+                                       slots_for(most_entries, stride > 1), seed, slot_bytes_, key_count_,
+                                       entry_bytes_, segment.type, segment.is_nullable});
   slot_bytes_ += aligned((job.slot_count + 1) * (has_wide_words(job.type) ? sizeof(Slot<std::uint64_t>)
                                                                           : sizeof(Slot<std::uint32_t>)));
   key_count_ += most_entries;
   // A table with no entries still has a first value to load.
   entry_bytes_ += aligned(std::max(most_entries, 1U) * type_bytes(job.type));
-  if (key_count_ >= 1U << 31)
-    throw Error(Status::invalid_argument, "the dictionaries of one call have under 2^31 entries in all");
 }
 
 std::size_t Dictionaries::zeroed_bytes() const {

@@ -8,9 +8,9 @@
 namespace bitfold {
 
 template <class Word>
-BITFOLD_FN std::uint32_t scatter(Word word) {
+BITFOLD_FN std::uint32_t scatter(Word word, std::uint32_t seed = 0) {
   constexpr auto kOdd = static_cast<Word>(0x9E3779B97F4A7C15U >> (64 - kBitsOf<Word>)) | 1;
-  word *= kOdd;
+  word = word * kOdd + (Word{seed} << (kBitsOf<Word> - 32) | seed);
   word ^= word >> (kBitsOf<Word> / 2);
   return static_cast<std::uint32_t>(word * kOdd >> (kBitsOf<Word> - 32));
 }
@@ -46,18 +46,19 @@ BITFOLD_FN SlotPair<Word> load_pair(const Slot<Word>* first) {
 struct CodeBook {
   const void* slots = nullptr;
   std::uint32_t slot_count = 0;
+  std::uint32_t seed = 0;
   std::uint32_t entry_count = 0;  ///< 0 for no dictionary.
 
   template <class Word>
-  BITFOLD_FN static std::uint32_t home(Word word, std::uint32_t slot_count) {
-    return 2 * multiply_high(scatter(word), slot_count / 2);
+  [[nodiscard]] BITFOLD_FN std::uint32_t home(Word word) const {
+    return 2 * multiply_high(scatter(word, seed), slot_count / 2);
   }
 
   /// The slot that has this key, or the free one where the search for it ends.
   template <class Word>
   [[nodiscard]] BITFOLD_FN std::uint32_t find(Word word) const {
     const auto* all = static_cast<const Slot<Word>*>(slots);
-    std::uint32_t i = home(word, slot_count);
+    std::uint32_t i = home(word);
     BITFOLD_NO_UNROLL
     while (all[i].key != word && all[i].key != 0) i = (i + 1) & (slot_count - 1);
     return i;
@@ -71,7 +72,7 @@ struct CodeBook {
     const auto* all = static_cast<const Slot<Word>*>(slots);
     // The first pass has no loop, so that the loads of many words are under way together.
     const auto missed = tile.where([all, book, code_of_zero = all[slot_count].code](Word& word) {
-      const auto [first, second] = load_pair(all + home(word, book.slot_count));
+      const auto [first, second] = load_pair(all + book.home(word));
       const bool is_found = either(word == 0, either(first.key == word, second.key == word));
       const Word code = word == 0 ? code_of_zero : first.key == word ? first.code : second.code;
       word = is_found ? code : word;
@@ -96,6 +97,7 @@ struct DictionaryJob {
   std::uint32_t stride = 1;
   std::uint32_t most_entries = 0;
   std::uint32_t slot_count = 0;
+  std::uint32_t seed = 0;  ///< Random, so that no values can be made to collide. It changes no code.
   std::uint64_t slots_at = 0;
   std::uint64_t first_key = 0;
   std::uint64_t entries_at = 0;
@@ -123,7 +125,7 @@ struct DictionarySpace {
   std::byte* sort_room = nullptr;
 
   [[nodiscard]] BITFOLD_FN CodeBook book(const DictionaryJob& job, const Tally& tally) const {
-    return {slots + job.slots_at, job.slot_count, job.entry_count(tally)};
+    return {slots + job.slots_at, job.slot_count, job.seed, job.entry_count(tally)};
   }
 };
 
@@ -172,7 +174,7 @@ class DictionaryMaker {
     }
     // Threads that race past the limit can fill every slot.
     constexpr unsigned kProbesBetweenLooks = 16;
-    std::uint32_t i = CodeBook::home(word, job_.slot_count);
+    std::uint32_t i = book().home(word);
     BITFOLD_NO_UNROLL
     for (unsigned probes = 1; probes % kProbesBetweenLooks != 0 || !has_overflowed(); ++probes) {
       Word key = load_atomically(slots_[i].key);
@@ -189,10 +191,12 @@ class DictionaryMaker {
     with_unsigned_storage<Word>(job_.type, [&](auto element) {
       reinterpret_cast<decltype(element)*>(entries_)[rank] = static_cast<decltype(element)>(word);
     });
-    slots_[word == 0 ? job_.slot_count : CodeBook{slots_, job_.slot_count}.find(word)].code = rank;
+    slots_[word == 0 ? job_.slot_count : book().find(word)].code = rank;
   }
 
  private:
+  [[nodiscard]] BITFOLD_FN CodeBook book() const { return {slots_, job_.slot_count, job_.seed}; }
+
   [[nodiscard]] BITFOLD_FN Word sign() const {
     return job_.type == Type::f16 || job_.type == Type::bf16 ? Word{1} << 15 : Word{1} << (kBitsOf<Word> - 1);
   }

@@ -47,23 +47,25 @@ std::uint32_t most_capacity(const SegmentData& data) {
 }
 
 std::vector<Drafts::Order> samples_of(std::span<const SegmentData> segments) {
+  constexpr std::uint64_t kLeastBytes = 4096;
   std::vector<Drafts::Order> orders;
   for (const SegmentData& data : segments) {
     const Recipe& recipe = *data.recipe;
     const std::uint32_t count = data.segment.value_count;
     const bool is_open = !recipe.request.stages && recipe.header.bound.kind == Bound::Kind::lossless &&
-                         plain_layout(data.segment, recipe.request).shape.is_line() && count >= kTileValues;
+                         plain_layout(data.segment, recipe.request).shape.is_line() &&
+                         data.segment.byte_count() >= kLeastBytes;
     if (count == 0 || !(is_open || recipe.request.dictionary)) continue;
-    const std::uint32_t stride = std::max(count / std::clamp(count / 128, 512U, 4096U), 1U);
+    const std::uint32_t stride = std::max(count / std::clamp(count / 128, 512U, 4096U), std::min(count, 16U));
     orders.push_back({&data, count / stride, stride});
   }
   return orders;
 }
 
-/// Among n values drawn from d distinct ones, about n^2 / 2d repeat an earlier one, so long as most do not.
+/// If all values are as likely. The two formulas approximate that where many repeat, and where few do.
 std::uint64_t guess_entries(std::uint64_t sampled, std::uint64_t distinct) {
-  return 2 * distinct <= sampled ? std::max<std::uint64_t>(distinct, 1)
-                                 : sampled * sampled / (2 * (sampled - distinct) + 1);
+  if (2 * distinct <= sampled) return 1 + distinct + distinct * distinct * distinct / (sampled * sampled);
+  return sampled * sampled / (2 * (sampled - distinct) + 1) - sampled / 3;
 }
 
 /// Rare values make the guess too low, so a dictionary that overflows is tried again with more room.
@@ -130,7 +132,8 @@ void DictionaryChooser::improve(std::vector<Verdict>& verdicts) {
     const std::uint64_t guess = guess_entries(sampled_[i].most_entries, samples[i].entry_count);
     prospect.capacity =
         static_cast<std::uint32_t>(std::min<std::uint64_t>(std::bit_ceil(2 * guess), most_capacity(*data)));
-    if (might_pay(prospect, guess)) prospects.push_back(prospect);
+    // The guess may be a quarter out, and the count that follows is exact.
+    if (might_pay(prospect, guess - guess / 4)) prospects.push_back(prospect);
   }
   const std::vector<Drafts> drafts = make_dictionaries(prospects, executor_);
 

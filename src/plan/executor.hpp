@@ -3,7 +3,7 @@
 
 #include <memory>
 
-#include "bitfold/plan.hpp"
+#include "plan/outcome.hpp"
 #include "plan/work.hpp"
 
 namespace bitfold {
@@ -46,8 +46,9 @@ BITFOLD_FN bool can_write(const DecompressItem& item, const SegmentJob& job) {
                                               (item.validity != nullptr && is_word_aligned(item.validity)));
 }
 
-BITFOLD_FN Outcome outcome_of(const CompressItem& item, Type type, std::uint64_t frame_bytes) {
-  if (!is_aligned(item.array, type)) return {0, Status::invalid_argument};
+BITFOLD_FN Outcome outcome_of(const CompressItem& item, const SegmentJob& job, std::uint64_t frame_bytes) {
+  if (!is_aligned(item.array, job.type) || (item.validity.bits != nullptr && !job.is_nullable))
+    return {0, Status::invalid_argument};
   return {frame_bytes, frame_bytes <= item.capacity_bytes ? Status::ok : Status::buffer_too_small};
 }
 

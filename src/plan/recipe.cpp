@@ -63,7 +63,7 @@ Recipe Recipe::of(const ArraySpec& spec, const Options& options) {
   bound.value = std::abs(bound.value);
   if (bound.kind == Bound::Kind::range) {
     if (spec.nullable)
-      throw Error(Status::invalid_argument, "an array with nulls takes no range bound; give an absolute one");
+      throw Error(Status::invalid_argument, "an array with nulls has no range, and so takes no range bound");
     recipe.range_fraction = bound.value;
     bound = Bound::absolute(0);
   }

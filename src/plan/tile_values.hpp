@@ -36,20 +36,17 @@ BITFOLD_FN TileEntry encode_values(Tile& tile, const Program& program, const Int
 }
 
 /// The reverse, for a tile that knows its `entry_count`. `look_up()` replaces codes, which are all below
-/// that, by their entries. Unless `validity` is null, the tile's bits go there from `first_bit` on.
+/// that, by their entries. `nulls` must start empty.
 template <class Pipeline, class Tile, class LookUp>
 BITFOLD_FN Faults decode_values(Tile& tile, const Program& program, TileEntry entry, std::uint32_t* buffer,
-                                void* validity, std::int64_t first_bit, LookUp look_up) {
+                                typename Tile::Mask& nulls, LookUp look_up) {
   using Word = typename Tile::Word;
   const bool has_nulls = Pipeline::kTakesNullsAndSlices && entry.has_nulls();
-  auto nulls = Nulls<Tile>::none();
   Faults faults = 0;
   if (BITFOLD_RARELY(has_nulls)) {
     nulls = Nulls<Tile>::remove(tile, entry, buffer);
     faults = tile.record.faults();
   }
-  if (Pipeline::kTakesNullsAndSlices && validity != nullptr)
-    Nulls<Tile>::write(tile, nulls, validity, first_bit);
   faults |= decode_tile<Pipeline>(tile, program, entry, buffer);
   if (tile.entry_count > 0) {
     pad_with(tile, 0);

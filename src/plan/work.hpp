@@ -74,9 +74,11 @@ struct Trial {
   }
 
   /// The bytes that a whole tile's worth of values would take at this tile's rate.
-  BITFOLD_FN static std::uint32_t cost(TileEntry entry, Xyz extent) {
+  [[nodiscard]] BITFOLD_FN std::uint32_t cost(TileEntry entry, Xyz extent) const {
     constexpr unsigned kEntryAndPageShare = 4;
-    return (4 * entry.word_count() + kEntryAndPageShare) * kTileValues / extent.volume();
+    // Raw codes are a word shorter than packed ones, and far slower. A pipeline must not win by failing.
+    const unsigned penalty = intake.book.entry_count > 0 && entry.kind() == TileKind::raw ? 2 : 0;
+    return (4 * (entry.word_count() + penalty) + kEntryAndPageShare) * kTileValues / extent.volume();
   }
 };
 

@@ -53,8 +53,14 @@ Tree::Tree(Encoding encoding) : length_(encoding.node.length) {
     refuse("the column is past the limit of 2^48 bytes");
   encoding.node.bytes_log2 = static_cast<std::uint8_t>(element_bytes_log2(encoding.type));
   for (const auto* child : {&encoding.input, &encoding.keys, &encoding.values}) {
-    if (*child) encoding.depth = greater(encoding.depth, (*child)->encoding_->depth + 1);
+    if (!*child) continue;
+    const Encoding& below = *(*child)->encoding_;
+    encoding.depth = greater(encoding.depth, below.depth + 1);
+    encoding.searches = greater(encoding.searches, below.searches + (child == &encoding.keys ? 1 : 0));
   }
+  if (encoding.searches > kMaxTreeSearches)
+    refuse("run ends and patch indices lie within each other deeper than the limit of " +
+           to_string(kMaxTreeSearches));
   if (encoding.depth > kMaxTreeDepth)
     refuse("the tree is deeper than the limit of " + to_string(kMaxTreeDepth) + " levels");
   encoding_ = std::make_shared<const Encoding>(std::move(encoding));
@@ -190,7 +196,8 @@ Tree Tree::alp(unsigned e, unsigned f) const {
 }
 
 Tree Tree::cast(Type type) const {
-  for (const Type side : {this->type(), type}) require_integers(side, "both sides of a cast");
+  require_integers(this->type(), "both sides of a cast");
+  if (type != Type::datetime64 && type != Type::timedelta64) require_integers(type, "both sides of a cast");
   const std::uint64_t sign = is_signed(this->type()) ? index_limit(this->type()) : 0;
   return Tree({type, {.op = Op::cast, .operands = {sign}, .length = length_}, *this});
 }

@@ -17,27 +17,12 @@ std::vector<Place> places_of(const tree::Forest& forest) {
 
 bool is_pinned(Place place) { return place.kind == Place::Kind::pinned; }
 
-Backend backend_for(std::span<const Place> places, const Execution& execution) {
-  const auto on_device = std::ranges::find_if(places, &Place::is_device);
-  const Place home = on_device != places.end() ? *on_device : Place{};
-  const Backend backend = execution.device == Device::automatic ? Backend::at(home, execution)
-                                                                : Backend::for_data(execution, {home}, 0);
-  if (const auto reason = backend.is_gpu ? cuda::unavailable_reason(backend.device) : std::nullopt)
-    throw Error(Status::device_error, "cannot use a GPU: " + *reason);
-  if (!std::ranges::all_of(places, [&](Place place) { return backend.owns(place) || is_pinned(place); })) {
-    throw Error(Status::invalid_argument, std::string("trees are decoded where they lie, and not all buffers "
-                                                      "are in memory that the ") +
-                                              (backend.is_gpu ? "GPU" : "CPU") + " can address");
-  }
-  return backend;
-}
-
 }  // namespace
 
 void decode(std::span<const TreeItem> items, const Execution& execution) {
   tree::Forest forest(items);
   const std::vector<Place> places = places_of(forest);
-  const Backend backend = backend_for(places, execution);
+  const Backend backend = Backend::in_place(places, execution);
   std::vector<Outcome> outcomes(items.size());
   if (backend.is_gpu) {
     outcomes = cuda::run_once(std::move(forest), backend.device, execution.stream);
@@ -45,14 +30,7 @@ void decode(std::span<const TreeItem> items, const Execution& execution) {
     if (std::ranges::any_of(places, is_pinned)) cuda::wait_for(execution.stream, backend.device);
     cpu::load(std::move(forest), execution.threads)(outcomes.data(), nullptr);
   }
-  for (std::size_t i = 0; i < outcomes.size(); ++i) {
-    try {
-      check(outcomes[i]);
-    } catch (const Error& error) {
-      if (items.size() == 1) throw;
-      throw Error(error.status(), "tree " + std::to_string(i) + ": " + error.what());
-    }
-  }
+  for (std::size_t i = 0; i < outcomes.size(); ++i) about_item(i, items.size(), [&] { check(outcomes[i]); });
 }
 
 void decode(const Tree& tree, std::span<std::byte> values, const Execution& execution) {
@@ -68,7 +46,7 @@ struct TreePlan::State {
 
 TreePlan::TreePlan(std::span<const TreeItem> items, const Execution& execution) {
   tree::Forest forest(items);
-  const Backend backend = backend_for(places_of(forest), execution);
+  const Backend backend = Backend::in_place(places_of(forest), execution);
   state_ = std::make_shared<const State>(
       backend.is_gpu
           ? State{Device::cuda, items.size(), cuda::load(std::move(forest), backend.device, execution.stream)}

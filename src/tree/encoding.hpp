@@ -13,6 +13,7 @@ struct Tree::Encoding {
   std::optional<Tree> keys{};
   std::optional<Tree> values{};
   unsigned depth = 1;
+  unsigned searches = 0;  ///< How deep keys lie within keys.
 };
 
 }  // namespace bitfold

@@ -137,12 +137,7 @@ std::uint64_t share_out(const Job& job, std::span<Node> keyed) {
 
 Forest::Forest(std::span<const TreeItem> items) {
   for (const auto& [column, values] : items) {
-    if (values.size() < column.byte_count()) {
-      throw Error(Status::buffer_too_small, "the buffer has " + std::to_string(values.size()) +
-                                                " bytes, and the values need " +
-                                                std::to_string(column.byte_count()));
-    }
-    check_array_pointer(values.data(), {column.type(), {column.length()}});
+    about_item(jobs.size(), items.size(), [&] { check_room(values, {column.type(), {column.length()}}); });
     Job& job = jobs.emplace_back(Job{.values = values.data(), .length = column.length()});
     if (job.length == 0) continue;
     const std::size_t first = nodes.size();

@@ -84,7 +84,8 @@ BITFOLD_FN void check_keys(const Node& node, std::uint64_t task, std::byte* scra
     });
     Team::Warp::sync();
   }
-  if (is_flawed) report(outcome, has_runs ? Flaw::run_ends_do_not_rise : Flaw::patches_out_of_order);
+  if (is_flawed)
+    report(outcome, Status::damaged, has_runs ? Flaw::run_ends_do_not_rise : Flaw::patches_out_of_order);
 }
 
 }  // namespace bitfold::tree

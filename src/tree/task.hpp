@@ -293,7 +293,7 @@ class Task {
         put(node, out, strip.begin + i, value_at(values, lesser(code, last), outcome()));
       });
     }
-    if (is_flawed) report(outcome(), Flaw::code_outside_dictionary);
+    if (is_flawed) report(outcome(), Status::damaged, Flaw::code_outside_dictionary);
   }
 
   std::byte* staged_;

@@ -1,4 +1,4 @@
-// FastLanes chunks to values in scratch memory. `FastLanes::unpack` fills registers, a word a lane; here each
+// FastLanes chunks to values in scratch memory. The `lanes` stage fills registers, a word a lane; here each
 // row of `kRowBytes` is made from at most two rows of the chunk, and moves in packs.
 #pragma once
 
@@ -32,7 +32,7 @@ class Unpacker {
   BITFOLD_FN Words operator()(unsigned pack) const {
     const unsigned row = pack / kRowPacks;
     const unsigned bit =
-        (row / kBits * kBits + index_in_string(row % kBits * (kTileValues / kBits))) * width_;
+        (row / kBits * kBits + FastLanes::index_in_string(row % kBits * (kTileValues / kBits))) * width_;
     const Words* column = chunks_ + pack % kRowPacks;
     Words low = column[bit / kBits * kRowPacks];
     const Words high = column[(bit + width_ - 1) / kBits * kRowPacks];
@@ -51,11 +51,6 @@ class Unpacker {
   }
 
  private:
-  /// Which value of its string a place of a chunk is. stages/lanes.hpp has the layout.
-  BITFOLD_FN static unsigned index_in_string(unsigned place) {
-    return 8 * (0x73516240 >> place % 128 / 16 * 4 & 7) + place / 128;
-  }
-
   /// Of each value in a word, for a `count` from 1.
   BITFOLD_FN static Word low_bits(unsigned count) { return kLowest * (~Word{0} >> (kBitsOf<Word> - count)); }
 

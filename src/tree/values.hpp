@@ -2,10 +2,9 @@
 // anything. Values are their bits, with zeros above. Whatever the buffers hold, no read leaves them.
 #pragma once
 
-#include <atomic>
-
 #include "bitfold/stages/alp.hpp"
 #include "bitfold/stages/lanes.hpp"
+#include "plan/outcome.hpp"
 #include "tree/nodes.hpp"
 
 // A real call, which keeps the kernel small.
@@ -16,19 +15,6 @@
 #endif
 
 namespace bitfold::tree {
-
-/// Of several flaws the last in their enum stays, so the order of threads does not show.
-BITFOLD_FN void report(Outcome& outcome, Flaw flaw) {
-#ifdef __CUDA_ARCH__
-  if (*static_cast<volatile Flaw*>(&outcome.flaw) >= flaw) return;
-  atomicMax(reinterpret_cast<unsigned*>(&outcome.flaw), static_cast<unsigned>(flaw));
-  atomicMax(reinterpret_cast<unsigned*>(&outcome.status), static_cast<unsigned>(Status::damaged));
-#else
-  const std::atomic_ref worst(outcome.flaw);
-  for (Flaw seen = worst; seen < flaw && !worst.compare_exchange_weak(seen, flaw);) continue;
-  std::atomic_ref(outcome.status).store(Status::damaged);
-#endif
-}
 
 /// The 32-bit words of a chunk that may be aligned to its elements only.
 template <class Element>
@@ -148,7 +134,7 @@ class Walk {
     if (node.is_leaf()) return {node_, position_};
     if (node.op == Op::join) return {&node.values(), position_};
     if (node.op == Op::dictionary) {
-      if (value_ >= node.entry_count) report(outcome, Flaw::code_outside_dictionary);
+      if (value_ >= node.entry_count) report(outcome, Status::damaged, Flaw::code_outside_dictionary);
       return {&node.values(), lesser(value_, node.entry_count - 1)};
     }
     value_ = mapped_value(node, value_);

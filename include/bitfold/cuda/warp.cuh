@@ -243,21 +243,37 @@ struct SharedCursor {
   BITFOLD_DEVICE void write(T value) const { *at = value; }
 };
 
-/// Starts a copy from global to shared memory that bypasses registers. `wait_for_copies` ends it.
-template <unsigned Bytes = 4>
-BITFOLD_DEVICE void start_copy(void* shared, const void* global) {
+/// Starts a copy from global to shared memory that bypasses registers, and for a `uint4` the first cache.
+/// `wait_for_copies` ends it.
+template <class Unit>
+BITFOLD_DEVICE void start_copy(Unit* shared, const Unit* global) {
 #ifdef __CUDA_ARCH__
-  asm volatile("cp.async.ca.shared.global [%0], [%1], %2;" ::"r"(unsigned(__cvta_generic_to_shared(shared))),
-               "l"(global), "n"(Bytes)
-               : "memory");
+  const auto address = static_cast<unsigned>(__cvta_generic_to_shared(shared));
+  if constexpr (sizeof(Unit) == 16) {
+    asm volatile("cp.async.cg.shared.global [%0], [%1], 16;" ::"r"(address), "l"(global) : "memory");
+  } else {
+    asm volatile("cp.async.ca.shared.global [%0], [%1], 4;" ::"r"(address), "l"(global) : "memory");
+  }
 #else
-  std::memcpy(shared, global, Bytes);
+  *shared = *global;
 #endif
 }
 
 BITFOLD_DEVICE void wait_for_copies() {
 #ifdef __CUDA_ARCH__
   asm volatile("cp.async.wait_all;" ::: "memory");
+#endif
+}
+
+/// Two words of shared memory that other threads may be changing atomically.
+BITFOLD_DEVICE void peek_shared(const std::uint64_t* shared, std::uint64_t& first, std::uint64_t& second) {
+#ifdef __CUDA_ARCH__
+  asm volatile("ld.volatile.shared.v2.u64 {%0, %1}, [%2];"
+               : "=l"(first), "=l"(second)
+               : "r"(static_cast<unsigned>(__cvta_generic_to_shared(shared))));
+#else
+  first = shared[0];
+  second = shared[1];
 #endif
 }
 

@@ -165,13 +165,14 @@ class WarpTile : public WarpRegisters<Word, KeptWords, Narrow> {
     });
   }
 
-  BITFOLD_DEVICE Mask run_ends() {
+  template <class Predicate>
+  BITFOLD_DEVICE Mask where_next(Predicate predicate) {
     arrange_by_rows();
     std::uint32_t rows = 0;
     BITFOLD_UNROLL
     for (unsigned row = 0; row < kRows; ++row) {
       const Word offered = Warp::lane() == 0 ? words_[(row + 1) % kRows] : words_[row];
-      if (Warp::from_lane(offered, (Warp::lane() + 1) % kLanes) != words_[row]) rows |= 1U << row;
+      if (predicate(words_[row], Warp::from_lane(offered, (Warp::lane() + 1) % kLanes))) rows |= 1U << row;
     }
     return {rows};
   }

@@ -1,6 +1,7 @@
 // Bit and float primitives that give the same result in host and device code.
 #pragma once
 
+#include <atomic>
 #include <bit>
 #include <cstdint>
 #include <cstring>
@@ -140,11 +141,11 @@ BITFOLD_FN Real rounded_product(Real a, Real b) {
 
 // Relaxed atomics on a word of 32 or 64 bits, which on a GPU is in global or shared memory.
 template <class Word>
-BITFOLD_FN Word load_atomically(const Word& word) {
+BITFOLD_FN Word load_atomically(Word& word) {
 #ifdef __CUDA_ARCH__
   return static_cast<const volatile Word&>(word);
 #else
-  return __atomic_load_n(&word, __ATOMIC_RELAXED);
+  return std::atomic_ref(word).load(std::memory_order_relaxed);
 #endif
 }
 
@@ -156,7 +157,7 @@ BITFOLD_FN Word claim_atomically(Word& word, Word value) {
   return atomicCAS(reinterpret_cast<Native*>(&word), Native{0}, Native{value});
 #else
   Word old = 0;
-  __atomic_compare_exchange_n(&word, &old, value, false, __ATOMIC_RELAXED, __ATOMIC_RELAXED);
+  std::atomic_ref(word).compare_exchange_strong(old, value, std::memory_order_relaxed);
   return old;
 #endif
 }
@@ -166,7 +167,19 @@ BITFOLD_FN std::uint32_t add_atomically(std::uint32_t& word, std::uint32_t value
 #ifdef __CUDA_ARCH__
   return atomicAdd(&word, value);
 #else
-  return __atomic_fetch_add(&word, value, __ATOMIC_RELAXED);
+  return std::atomic_ref(word).fetch_add(value, std::memory_order_relaxed);
+#endif
+}
+
+/// For any type of 32 bits that compares as an unsigned number.
+template <class T>
+BITFOLD_FN void raise_atomically(T& word, T least) {
+#ifdef __CUDA_ARCH__
+  if (load_atomically(word) < least)
+    atomicMax(reinterpret_cast<unsigned*>(&word), static_cast<unsigned>(least));
+#else
+  const std::atomic_ref shared(word);
+  for (T seen = shared; seen < least && !shared.compare_exchange_weak(seen, least);) continue;
 #endif
 }
 

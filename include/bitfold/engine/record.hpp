@@ -9,7 +9,7 @@ namespace bitfold {
 
 /// What is wrong with a record, as a bit for each `Flaw`. That of `Flaw::none` stands for all else.
 using Faults = std::uint32_t;
-inline constexpr Faults kDamaged = 1;
+inline constexpr Faults kBrokenPage = 1U << static_cast<unsigned>(Flaw::broken_page);
 
 BITFOLD_FN Faults fault_unless(bool condition, Flaw flaw = Flaw::none) {
   return condition ? 0 : 1U << static_cast<unsigned>(flaw);

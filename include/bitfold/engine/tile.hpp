@@ -16,12 +16,13 @@
 //   fill(mask, start)          Gives each place of the mask a nearby word from outside it, or `start`.
 //   list(mask, at, count)      Pushes the words of a mask onto the record, each lane's from at[lane] on.
 //   unlist(mask, at, count)    Pops them back into their places.
-//   at(row, lane) -> Word&     One word, after `arrange_by_rows()` or `discard()`. The row is a constant on a
-//   GPU. first() -> Word            Word 0. bundles<E>(), set_bundles<E>(b)   The words as an array of the
-//   narrow type E, in rows of 32 bits a lane. run_ends() -> Mask         The places whose word differs from
-//   the next, and perhaps the last. keep(mask)                 Moves the words of a mask to the front, in
-//   order, and pads with the first. spread(ends)               Gives each place word n, where n places of the
-//   mask come before it. named_places() -> Mask     Place (w - 1) % 1024 for each word w of a line.
+//   at(row, lane) -> Word&     One word, after `arrange_by_rows()` or `discard()`. On a GPU, of a fixed row.
+//   first() -> Word            Word 0.
+//   bundles<E>(), set_bundles<E>(b)   The words as an array of the narrow type E, 32 bits to a lane and row.
+//   where_next(p) -> Mask      The places where p(word, the next word) holds, and perhaps the last.
+//   keep(mask)                 Moves the words of a mask to the front, in order, and pads with the first.
+//   spread(ends)               Gives each place word n, where n places of the mask come before it.
+//   named_places() -> Mask     Place (w - 1) % 1024 for each word w of a line.
 //   exchange_first(w) -> Word  Replaces word 0 and returns the old one.
 //   difference_yz()            Subtracts from each word the one before it along z, then along y.
 //   difference_x(every_line)   The same along x, in every line of the box or in the first alone.

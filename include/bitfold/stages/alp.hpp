@@ -42,18 +42,19 @@ struct Alp : StageDefaults {
     using Real = std::conditional_t<sizeof(Word) == 8, double, float>;
     Real e_up, f_up, e_down, f_down;
 
-    /// Both are at most 17, or 10 for f32.
+    /// Both are at most 22, or 10 for f32.
     BITFOLD_FN Scale(unsigned e, unsigned f) : e_up(up(e)), f_up(up(f)), e_down(down(e)), f_down(down(f)) {}
 
     // Plain arrays: nvcc 13.0 leaves a static object with a constexpr constructor as zeros.
     BITFOLD_FN static Real up(unsigned k) {
-      static constexpr Real kPowers[]{1e0, 1e1,  1e2,  1e3,  1e4,  1e5,  1e6,  1e7,  1e8,
-                                      1e9, 1e10, 1e11, 1e12, 1e13, 1e14, 1e15, 1e16, 1e17};
+      static constexpr Real kPowers[]{1e0,  1e1,  1e2,  1e3,  1e4,  1e5,  1e6,  1e7,  1e8,  1e9,  1e10, 1e11,
+                                      1e12, 1e13, 1e14, 1e15, 1e16, 1e17, 1e18, 1e19, 1e20, 1e21, 1e22};
       return kPowers[k];
     }
     BITFOLD_FN static Real down(unsigned k) {
-      static constexpr Real kPowers[]{1e-0, 1e-1,  1e-2,  1e-3,  1e-4,  1e-5,  1e-6,  1e-7,  1e-8,
-                                      1e-9, 1e-10, 1e-11, 1e-12, 1e-13, 1e-14, 1e-15, 1e-16, 1e-17};
+      static constexpr Real kPowers[]{1e-0,  1e-1,  1e-2,  1e-3,  1e-4,  1e-5,  1e-6,  1e-7,
+                                      1e-8,  1e-9,  1e-10, 1e-11, 1e-12, 1e-13, 1e-14, 1e-15,
+                                      1e-16, 1e-17, 1e-18, 1e-19, 1e-20, 1e-21, 1e-22};
       return kPowers[k];
     }
 

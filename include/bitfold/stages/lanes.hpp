@@ -44,15 +44,14 @@ struct FastLanes : StageDefaults {
           word = value_at<decltype(element)>(in, width, place);
         });
       } else {
-        unpack<decltype(element)>(tile, width, in);
+        Strings<decltype(element)>::unpack(tile, width, in);
       }
     });
   }
 
-  /// Fills the tile from 32 `width` words, and may read 32 more. `Element` is unsigned.
-  template <class Element, class Tile>
-  BITFOLD_FN static void unpack(Tile& tile, unsigned width, const std::uint32_t* payload) {
-    Strings<Element>::unpack(tile, width, payload);
+  /// Which value of string 0 a place is.
+  BITFOLD_FN static constexpr unsigned index_in_string(unsigned place) {
+    return 8 * eighth(place % 128 / 16) + place / 128;
   }
 
   /// One value, from no words but the payload's.
@@ -60,7 +59,7 @@ struct FastLanes : StageDefaults {
   BITFOLD_FN static Element value_at(In payload, unsigned width, unsigned place) {
     constexpr unsigned kBits = kBitsOf<Element>;
     const unsigned string = place % (kTileValues / kBits);
-    const unsigned bit = (8 * eighth((place % 128 - string) / 16) + place / 128) * width;
+    const unsigned bit = index_in_string(place - string) * width;
     if constexpr (kBits == 64) {
       const auto half = [&](unsigned i) { return payload[Strings<Element>::word_at(i, string)]; };
       const std::uint64_t low = bits_at<32>(half, bit, lesser(width, 32U));
@@ -179,14 +178,11 @@ struct FastLanes : StageDefaults {
       if constexpr (kIsNarrow) tile.template set_bundles<Element>(bundles);
     }
 
-    /// A width that the compiler knows takes a fifth of the instructions. The widest are rare, and memory
-    /// holds them back anyway.
+    /// A width that the compiler knows takes a fifth of the instructions.
     template <class Tile, class F>
     BITFOLD_FN static void with_width(unsigned width, F f) {
       if constexpr (Tile::kWantsConstantWidths && (!kIsNarrow || Tile::kCanTie)) {
-        constexpr unsigned kWidest = lesser(kUnitBits, 24U);
-        if (width <= kWidest) return with_any_constant<0, kWidest>(width, f);
-        if (kIsNarrow) return;
+        if (!kIsWide || width <= kUnitBits) return with_any_constant<0, kUnitBits>(width, f);
       }
       f(width);
     }

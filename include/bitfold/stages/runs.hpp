@@ -23,7 +23,8 @@ struct Runs : StageDefaults {
     const auto step = static_cast<Step>(settings);
     if (step == Step::begin) {
       const unsigned last = tile.extent.x - 1;
-      enter(tile, Set::either(Set::both(tile.run_ends(), Tile::places_before(last)), only(tile, last)));
+      const auto changes = tile.where_next([](auto word, auto next) { return word != next; });
+      enter(tile, Set::either(Set::both(changes, Tile::places_before(last)), only(tile, last)));
     } else if (step == Step::begin_child) {
       tile.discard();
       tile.each_place(kTileValues, [](auto& word, unsigned place) { word = place + 1; });
@@ -82,16 +83,16 @@ struct Runs : StageDefaults {
     for (unsigned i = 1; i < kMaxRunDepth; ++i) tile.runs[i - 1] = tile.runs[i];
   }
 
-  /// Whether the words rise from above 0 to the number of values. It spends them.
+  /// Whether the words, whose places are named already, rise from above 0 to the number of values.
   template <class Tile>
   BITFOLD_FN static bool ends_rise(Tile& tile) {
     using Word = typename Tile::Word;
-    tile.difference_x(true);
-    pad_with(tile, 1);
-    const unsigned total = fold_words(
-        tile, [](Word length) { return length - 1 < kTileValues ? static_cast<unsigned>(length) : 1U << 20; },
-        [](unsigned a, unsigned b) { return a + b; });
-    return total == tile.runs[0].value_count + (kTileValues - tile.extent.x);
+    using Set = Masks<Tile>;
+    const unsigned total = tile.runs[0].value_count;
+    const auto falls =
+        tile.where_next([total](Word end, Word next) { return either(end >= next, next > total); });
+    return tile.first() - 1 < total && !Set::any(Set::both(falls, Tile::places_before(tile.extent.x - 1))) &&
+           Set::any(Set::both(tile.runs[0].ends, only(tile, total - 1)));
   }
 };
 
