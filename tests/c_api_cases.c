@@ -71,6 +71,30 @@ const char* c_case_round_trip(const struct bitfold_case_context* context) {
   return NULL;
 }
 
+const char* c_case_nulls(const struct bitfold_case_context* context) {
+  struct bitfold_case_buffers* b = prepare(context);
+  const bitfold_execution execution = {.device = context->device};
+  const bitfold_spec spec = {.type = BITFOLD_I16, .rank = 1, .shape = {10}, .nullable = 1};
+  const unsigned char bits[2] = {0xF6, 0x03};
+  const bitfold_validity validity = {bits, 1};
+  const unsigned char* decoded = (const unsigned char*)b->decoded;
+  int16_t values[10];
+  uint64_t size = 0;
+  bitfold_info info;
+
+  REQUIRE_OK(bitfold_compress_nullable(b->counts, validity, &spec, b->frames[0], kFrameCapacity, &size, NULL,
+                                       &execution));
+  REQUIRE_OK(bitfold_inspect(b->frames[0], size, &info, &execution));
+  REQUIRE(info.spec.nullable && info.validity_offset == 64 && info.array_bytes == 72);
+  REQUIRE_FAILURE(bitfold_decompress(b->frames[0], size, b->decoded, sizeof values, &execution),
+                  BITFOLD_BUFFER_TOO_SMALL, "validity");
+  REQUIRE_OK(bitfold_decompress(b->frames[0], size, b->decoded, info.array_bytes, &execution));
+  REQUIRE(decoded[64] == 0xFB && decoded[65] == 0x01);
+  memcpy(values, decoded, sizeof values);
+  for (int i = 0; i < 10; ++i) REQUIRE(values[i] == (i == 2 || i == 9 ? 0 : b->counts[i]));
+  return NULL;
+}
+
 const char* c_case_defaults(const struct bitfold_case_context* context) {
   static const bitfold_options zero_options;
   static const bitfold_execution zero_execution;
