@@ -69,6 +69,7 @@ set(cuda_sources
   survey.cu
   presets/columns.cu
   presets/dictionaries.cu
+  presets/lossless_fields.cu
   tree.cu
   dictionaries.cu
   executor.cpp

@@ -97,7 +97,7 @@ void read_runs(Input& frame, const SegmentRecord& record, std::span<const cpu::P
   read(std::uint64_t{4} * job.prefix_words(), 4 * job.page_start(segment, 0));
   for (const cpu::PageRun& run : runs) {
     read(job.index_entry(run.first) - 4, job.index_entry(run.first + run.count));
-    read(4 * job.page_start(segment, run.first), 4 * job.page_start(segment, run.first + run.count));
+    read(4 * job.page_start(segment, run.first), 4 * job.page_end(segment, run.first + run.count - 1));
   }
 }
 

@@ -1,6 +1,7 @@
 #include "cuda/dictionaries.hpp"
 
 #include <algorithm>
+#include <numeric>
 
 #include "cuda/code_index.cuh"
 #include "cuda/gather.cuh"
@@ -8,6 +9,7 @@
 namespace bitfold::cuda {
 namespace {
 
+constexpr std::size_t kSpreadTableBytes = 2 << 20;
 constexpr unsigned kSpreadThreads = 256;
 constexpr unsigned kMostBlocksEach = 128;
 
@@ -127,6 +129,10 @@ DeviceDictionaries::DeviceDictionaries(const Dictionaries& dictionaries,
     chunk_count_ += divide_up(greater(job.value_count, 1U), kChunkValues);
     blocks_each_ = std::clamp(job.most_entries / kSpreadThreads, blocks_each_, kMostBlocksEach);
   }
+  // The first blocks then find out about every segment that overflows. Large hash tables had better go one by
+  // one, to stay in the cache.
+  if (dictionaries.zeroed_bytes() / count_ <= kSpreadTableBytes) chunk_step_ = chunk_count_ / count_;
+  while (std::gcd(chunk_step_, chunk_count_) != 1) ++chunk_step_;
   std::vector<std::uint64_t> body_starts{0};
   for (const SegmentJob& table : table_jobs)
     body_starts.push_back(body_bytes_ += max_table_bytes(table) + index_room(table));
@@ -151,6 +157,8 @@ void DeviceDictionaries::gather(const Tables& tables, Items<CompressItem> arrays
       .launch(chunk_count_, stream,
               {tables.at<DictionaryJob>(jobs_at_),
                {tables.at<std::uint32_t>(first_chunks_at_), count_},
+               chunk_step_,
+               chunk_count_,
                arrays,
                dictionaries_.space_in(memory)});
 }

@@ -38,6 +38,7 @@ class DeviceDictionaries {
   Dictionaries dictionaries_;
   std::uint32_t count_;
   std::uint32_t chunk_count_ = 0;
+  std::uint32_t chunk_step_ = 1;
   std::uint32_t blocks_each_ = 1;
   std::size_t body_bytes_ = 0;
   std::size_t jobs_at_;

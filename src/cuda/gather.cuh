@@ -13,6 +13,9 @@ inline constexpr unsigned kSeenBytes = 96 << 10;
 struct GatherArguments {
   const DictionaryJob* jobs;
   Owners chunk_owners;
+  /// Block b takes chunk b times this, modulo the number of both, with which it shares no factor.
+  std::uint32_t chunk_step;
+  std::uint32_t chunk_count;
   Items<CompressItem> arrays;
   DictionarySpace space;
 };
@@ -167,8 +170,10 @@ class Gatherer {
 template <class Word>
 __global__ void __launch_bounds__(kGatherThreads, 2)
     gather_values(const __grid_constant__ GatherArguments arguments) {
-  const std::uint32_t number = owner_of(arguments.chunk_owners, blockIdx.x);
-  Gatherer<Word>(arguments, number).run((blockIdx.x - arguments.chunk_owners.firsts[number]) * kChunkValues);
+  const auto chunk =
+      static_cast<std::uint32_t>(std::uint64_t{blockIdx.x} * arguments.chunk_step % arguments.chunk_count);
+  const std::uint32_t number = owner_of(arguments.chunk_owners, chunk);
+  Gatherer<Word>(arguments, number).run((chunk - arguments.chunk_owners.firsts[number]) * kChunkValues);
 }
 
 }  // namespace bitfold::cuda

@@ -79,7 +79,9 @@ class PageOpener {
   /// Finds the records. `page.tile_count` stays 0 unless they are all inside the page.
   BITFOLD_DEVICE void read_table(OpenPage<Word, Pipeline>& page, bool checks) const {
     Warp::once([&] { page.outcome = arguments_.outcomes + segment_.array; });
-    if (!can_write(item_, segment_)) return;  // Reported with the headers.
+    // This is reported with the headers.
+    if (!(Pipeline::kTakesNullsAndSlices ? can_write(item_, segment_) : is_aligned(item_.array, type())))
+      return;
     const unsigned body_words = static_cast<unsigned>(bytes_.size) / 4 - kCheckWords;
     const bool is_uniform = is_uniform_page(body_words, type());
     const unsigned table_words = is_uniform ? body_words : entry_table_words(type());

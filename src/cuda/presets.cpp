@@ -9,8 +9,8 @@ namespace {
 const PageKernels& fastest_for(const JobList& jobs, const JobList& tables = {}) {
   static const std::vector<PageKernels> all = [] {
     std::vector<PageKernels> list;
-    for (const auto family : {field_kernels, column_kernels, chosen_kernels, dictionary_kernels,
-                              general_kernels_32, general_kernels_64})
+    for (const auto family : {field_kernels, column_kernels, chosen_kernels, lossless_field_kernels,
+                              dictionary_kernels, general_kernels_32, general_kernels_64})
       std::ranges::copy(family(), std::back_inserter(list));
     return list;
   }();

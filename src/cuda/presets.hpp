@@ -18,6 +18,7 @@ struct PageKernels {
 std::vector<PageKernels> field_kernels();
 std::vector<PageKernels> column_kernels();
 std::vector<PageKernels> chosen_kernels();
+std::vector<PageKernels> lossless_field_kernels();
 std::vector<PageKernels> dictionary_kernels();
 std::vector<PageKernels> general_kernels_32();
 std::vector<PageKernels> general_kernels_64();

@@ -34,6 +34,7 @@ struct SegmentJob : Coding {
   std::int64_t first_byte = 0;   ///< In its array; negative if that is a slice that starts within it.
   std::uint32_t first_page = 0;  ///< In its pass.
   std::uint32_t page_count = 0;
+  std::uint32_t index_start = 0;  ///< In words: where the entry of its first page is.
   std::uint32_t array = 0;
   std::uint32_t array_first_page = 0;
   std::uint32_t number = 0;             ///< In its frame.
@@ -50,7 +51,7 @@ struct SegmentJob : Coding {
 
   [[nodiscard]] BITFOLD_FN const Coding& coding() const { return *this; }
   [[nodiscard]] BITFOLD_FN bool is_last() const { return position == directory_entries; }
-  [[nodiscard]] BITFOLD_FN std::uint32_t prefix_words() const { return index_entry(page_count) / 4; }
+  [[nodiscard]] BITFOLD_FN std::uint32_t prefix_words() const { return index_start + page_count; }
   [[nodiscard]] BITFOLD_FN bool has_table() const { return table != kNoTable; }
   [[nodiscard]] BITFOLD_FN bool is_slice() const { return wanted_end != ~0U; }
   [[nodiscard]] BITFOLD_FN std::uint32_t first_wanted_page() const {
@@ -76,12 +77,14 @@ struct SegmentJob : Coding {
   /// The offset in the segment of the word that says where `page` ends, counted from the end of the
   /// index. A table's comes before them.
   [[nodiscard]] BITFOLD_FN std::uint32_t index_entry(std::uint32_t page) const {
-    return 4 * (header.word_count + (has_table() ? 1 : 0) + page);
+    return 4 * (index_start + page);
   }
-  /// Where `page` begins, in words from the start of the segment.
+  /// Where `page` begins and ends, in words from the start of the segment.
   [[nodiscard]] BITFOLD_FN std::uint64_t page_start(const std::byte* segment, std::uint32_t page) const {
-    return std::uint64_t{prefix_words()} +
-           (page == 0 && !has_table() ? 0 : load_u32(segment + index_entry(page) - 4));
+    return page == 0 && !has_table() ? prefix_words() : page_end(segment, page - 1);
+  }
+  [[nodiscard]] BITFOLD_FN std::uint64_t page_end(const std::byte* segment, std::uint32_t page) const {
+    return std::uint64_t{prefix_words()} + load_u32(segment + index_entry(page));
   }
 
   /// A table is planned for its capacity, and this cuts it to the entries that it has. Their number goes into
@@ -130,7 +133,7 @@ BITFOLD_FN Stretch find_segment(Stretch frame, const SegmentJob& job) {
 BITFOLD_FN Stretch find_page(Stretch segment, const SegmentJob& job, std::uint32_t page) {
   if (segment.size == 0) return {};
   const std::uint64_t begin = job.page_start(segment.data, page);
-  const std::uint64_t end = job.page_start(segment.data, page + 1);
+  const std::uint64_t end = job.page_end(segment.data, page);
   const bool fits = page + 1 == job.page_count ? 4 * end == segment.size : 4 * end <= segment.size;
   if (!fits || end < begin + kCheckWords || end > begin + kMaxPageWords) return {};
   return {segment.data + 4 * begin, 4 * (end - begin)};

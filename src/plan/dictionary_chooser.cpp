@@ -28,22 +28,25 @@ bool pays(std::uint64_t bytes, std::uint64_t entry_count, const Verdict& without
                                                 : 3 * bytes < without.expected_bytes;
 }
 
+std::uint32_t most_capacity(const SegmentData& data) {
+  const auto& request = data.recipe->request.dictionary;
+  if (request && request->capacity) return *request->capacity;
+  // The neighbours in a field do nearly as well as a large dictionary, and far faster.
+  if (!request && data.segment.shape.size() > 1) return kSmallDictionaryEntries;
+  const bool must_be_small =
+      request && request->values &&
+      any_stage(*request->values, [](const StageInfo& stage) { return !stage.decodes_points; });
+  return must_be_small ? kSmallDictionaryEntries : kMaxDictionaryEntries;
+}
+
 bool might_pay(const Prospect& prospect, std::uint64_t entry_count) {
+  if (!prospect.request() && entry_count > most_capacity(*prospect.data)) return false;
   const Segment& segment = prospect.segment();
   const std::uint64_t bytes = std::uint64_t{segment.value_count} * bit_length(entry_count - 1) / 8 +
                               entry_count * type_bytes(segment.type) / 2;
   // A few values that are nearly all the same look cheap, and are not worth a pass over the segment.
   return prospect.request() ||
          pays(std::max<std::uint64_t>(bytes, segment.value_count / 8), entry_count, *prospect.verdict);
-}
-
-std::uint32_t most_capacity(const SegmentData& data) {
-  const auto& request = data.recipe->request.dictionary;
-  if (request && request->capacity) return *request->capacity;
-  const bool must_be_small =
-      request && request->values &&
-      any_stage(*request->values, [](const StageInfo& stage) { return !stage.decodes_points; });
-  return must_be_small ? kSmallDictionaryEntries : kMaxDictionaryEntries;
 }
 
 std::vector<Drafts::Order> samples_of(std::span<const SegmentData> segments) {

@@ -289,7 +289,7 @@ std::string chain_text(const StageCode*& next, const Bound& bound) {
   if (stage.gives == Flow::nothing) return text;
   const std::string rest = chain_text(next, bound);
   if (!stage.child.empty() && *next++ == step_of(stage, Step::begin_child)) {
-    text += "(" + std::string(stage.child) + " = " + chain_text(next, bound) + ")";
+    text.append("(").append(stage.child).append(" = ").append(chain_text(next, bound)).append(")");
     ++next;
   }
   return text + " | " + rest;

@@ -96,7 +96,9 @@ void Work::add_segment(SegmentJob job, const Segment& segment, const Choice& cho
   Pass& pass = passes[has_wide_words(segment.type)];
   job.array = static_cast<std::uint32_t>(arrays.size() - 1);
   job.header = SegmentHeader::of(choice, segment.number);
+  job.index_start = job.header.word_count;
   if (choice.dictionary.capacity > 0) {
+    ++job.index_start;
     SegmentJob table = table_job_for(segment, choice.dictionary);
     job.table = table.array = static_cast<std::uint32_t>(pass.tables.segments.size());
     table.owner = static_cast<std::uint32_t>(pass.segments.size());

@@ -138,14 +138,20 @@ struct Maybe : Stage {
   static constexpr bool kIsOptional = true;
 };
 
-/// Runs one sequence of stages on one element type, both known to the compiler.
+/// Runs one sequence of stages on one element type, both known to the compiler. An unsigned type stands for
+/// all of its size.
 template <Type ElementType, class... Stages>
 struct Preset {
   static constexpr std::optional<Type> kType = ElementType;
   static constexpr bool kTakesDictionaries = false;
   static constexpr bool kTakesNullsAndSlices = false;
 
-  BITFOLD_FN static Type type(Type /*array_type*/) { return ElementType; }
+  /// Only the sign of a narrow integer makes a difference.
+  BITFOLD_FN static Type type(Type array_type) {
+    if constexpr (ElementType == Type::u8) return array_type == Type::i8 ? Type::i8 : Type::u8;
+    if constexpr (ElementType == Type::u16) return array_type == Type::i16 ? Type::i16 : Type::u16;
+    return ElementType;
+  }
   BITFOLD_FN static TileShape shape(TileShape planned) { return planned; }
 
   static bool runs(Type array_type, TileShape /*shape*/, const Program& program) {
@@ -155,7 +161,9 @@ struct Preset {
       i += is_next ? 1 : 0;
       return is_next || Stage::kIsOptional;
     };
-    return array_type == ElementType && (takes(Stages{}) && ...) && i == program.size;
+    const bool is_alike =
+        ElementType <= Type::u64 && element_bytes_log2(array_type) == element_bytes_log2(ElementType);
+    return (is_alike || array_type == ElementType) && (takes(Stages{}) && ...) && i == program.size;
   }
 
   template <class Tile>
@@ -204,23 +212,12 @@ struct WithDictionaries : Pipeline {
   static constexpr bool kTakesDictionaries = true;
 };
 
-/// A pipeline class for lines alone. Where its element type is an integer, it takes any type of that size.
 template <class Pipeline>
 struct OnLines : Pipeline {
-  static constexpr Type kElement = *Pipeline::kType;
-
-  /// Only the sign of a narrow integer makes a difference.
-  BITFOLD_FN static Type type(Type array_type) {
-    if constexpr (kElement == Type::u8) return array_type == Type::i8 ? Type::i8 : Type::u8;
-    if constexpr (kElement == Type::u16) return array_type == Type::i16 ? Type::i16 : Type::u16;
-    return kElement;
-  }
   BITFOLD_FN static TileShape shape(TileShape /*planned*/) { return {}; }
 
   static bool runs(Type array_type, TileShape shape, const Program& program) {
-    const bool is_alike =
-        kElement <= Type::u64 && element_bytes_log2(array_type) == element_bytes_log2(kElement);
-    return shape.is_line() && Pipeline::runs(is_alike ? kElement : array_type, shape, program);
+    return shape.is_line() && Pipeline::runs(array_type, shape, program);
   }
 };
 

@@ -13,7 +13,7 @@ struct Runs : StageDefaults {
   static constexpr std::string_view kName = "runs";
   static constexpr std::string_view kChild = "ends";
   static constexpr Flow kGives = Flow::same;
-  static constexpr unsigned kHandicap = 20;
+  static constexpr unsigned kHandicap = 33;
   static constexpr bool kNeedsLine = true;
   static constexpr bool kDecodesPoints = false;
 
