@@ -167,8 +167,8 @@ std::optional<ChoiceFault> find_fault(const Choice& choice, const ArraySpec& spe
   const auto& [capacity, values] = choice.dictionary;
   const bool is_line = choice.layout.shape.is_line();
   if (capacity > 0) {
-    const Setting setting{spec.type, Bound::Kind::lossless, true, true, capacity > kSmallDictionaryEntries};
-    if (const auto fault = find_fault(values, setting)) return ChoiceFault{true, *fault};
+    const Context context{spec.type, Bound::Kind::lossless, true, true, capacity > kSmallDictionaryEntries};
+    if (const auto fault = find_fault(values, context)) return ChoiceFault{true, *fault};
     if (!is_line) return ChoiceFault{false, {kMaxStages, "dict needs tiles of shape 1024"}};
   }
   if (spec.nullable && choice.layout != TileLayout::flat(spec.shape.size()))

@@ -25,18 +25,18 @@ bool goes_on(const StageInfo& stage, StageCode code) {
 }
 
 std::optional<std::string> why_not_next(const StageInfo& stage, StageCode code, Flow flow,
-                                        const Setting& setting) {
-  const std::string type(type_name(setting.type));
+                                        const Context& context) {
+  const std::string type(type_name(context.type));
   if (flow == Flow::nothing) return "cannot follow a packer";
   if (stage.takes == Flow::floats && flow != Flow::floats)
-    return is_float(setting.type) ? "must come first" : "needs floats, and the array is " + type;
-  if (!stage.accepts(setting.type)) return "does not take " + type;
-  if (stage.bound != Bound::Kind::lossless && stage.bound != setting.bound)
+    return is_float(context.type) ? "must come first" : "needs floats, and the array is " + type;
+  if (!stage.accepts(context.type)) return "does not take " + type;
+  if (stage.bound != Bound::Kind::lossless && stage.bound != context.bound)
     return stage.bound == Bound::Kind::absolute ? "needs an absolute or range bound"
                                                 : "needs a pointwise bound";
   if (!has_legal_settings(stage, code.settings())) return "has unknown settings";
-  if (stage.needs_line && !setting.is_line) return "needs tiles of shape 1024";
-  if (setting.is_read_by_point && !stage.decodes_points)
+  if (stage.needs_line && !context.is_line) return "needs tiles of shape 1024";
+  if (context.is_read_by_point && !stage.decodes_points)
     return "cannot code the values of a large dictionary, which are read one at a time";
   return std::nullopt;
 }
@@ -71,8 +71,8 @@ StageCode with_setting(StageCode code, const Parameter& parameter, unsigned inde
                                       index << parameter.shift);
 }
 
-std::optional<ProgramFault> find_fault(const Program& program, const Setting& setting) {
-  Flow flow = is_float(setting.type) && setting.gets_values ? Flow::floats : Flow::words;
+std::optional<ProgramFault> find_fault(const Program& program, const Context& context) {
+  Flow flow = is_float(context.type) && context.gets_values ? Flow::floats : Flow::words;
   std::vector<StageCode> unfinished;
   for (unsigned i = 0; i < program.size; ++i) {
     const StageCode code = program.stages[i];
@@ -81,7 +81,7 @@ std::optional<ProgramFault> find_fault(const Program& program, const Setting& se
       return ProgramFault{i, std::string(stage.name) + " " + text};
     };
     if (!goes_on(stage, code)) {
-      if (const auto text = why_not_next(stage, code, flow, setting)) return fault(*text);
+      if (const auto text = why_not_next(stage, code, flow, context)) return fault(*text);
       if (stage.gives != Flow::same) flow = stage.gives;
       if (!stage.child.empty()) unfinished.push_back(code);
       if (unfinished.size() > kMaxRunDepth)

@@ -36,7 +36,7 @@ struct ProgramFault {
 };
 
 /// Where a program is to run.
-struct Setting {
+struct Context {
   Type type;
   Bound::Kind bound;
   bool gets_values;  ///< And not codes.
@@ -45,7 +45,7 @@ struct Setting {
 };
 
 /// The first reason why a program of known stages cannot run there.
-std::optional<ProgramFault> find_fault(const Program& program, const Setting& setting);
+std::optional<ProgramFault> find_fault(const Program& program, const Context& context);
 
 /// Throws unless the bound makes sense for the type.
 void check_bound(const Bound& bound, Type type);

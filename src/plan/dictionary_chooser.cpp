@@ -22,7 +22,7 @@ struct Prospect {
   }
 };
 
-/// Any dictionary takes about three times as long to encode, and a large one as much again to decode.
+/// Any dictionary takes over twice as long to encode, and a large one several times as long again, both ways.
 bool pays(std::uint64_t bytes, std::uint64_t entry_count, const Verdict& without) {
   return entry_count <= kSmallDictionaryEntries ? 5 * bytes < 4 * without.expected_bytes
                                                 : 3 * bytes < without.expected_bytes;

@@ -3,9 +3,8 @@
 //   by rows     Register r holds row r. Global accesses coalesce, and y and z run within a lane.
 //   by groups   A lane holds its four groups: 16 words along x in each of two lines, or 32 in a tile that
 //               is one line. So x runs mostly within a lane.
-//   tied        Narrow values stay side by side in the 32 bits that a lane loaded or will store, and an
-//   offset
-//               that is added to all of them is kept apart. Only kernels for one narrow type have this.
+//   tied        Narrow values stay side by side in the 32 bits that a lane loaded or will store, with an
+//               offset for all kept apart. Only kernels for one narrow type have this.
 //
 // Each operation first takes the arrangement that it needs, by way of shared memory. Registers are only
 // ever indexed by constants, and so whatever depends on the tile's shape is a branch that all lanes share.

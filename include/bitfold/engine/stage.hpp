@@ -207,11 +207,13 @@ struct Preset {
   }
 };
 
+/// A preset that also runs the codes of a small dictionary, and its table.
 template <class Pipeline>
 struct WithDictionaries : Pipeline {
   static constexpr bool kTakesDictionaries = true;
 };
 
+/// A preset for lines alone, which so needs no code for other shapes.
 template <class Pipeline>
 struct OnLines : Pipeline {
   BITFOLD_FN static TileShape shape(TileShape /*planned*/) { return {}; }
