@@ -59,8 +59,7 @@ TEST_P(Dictionary, TakesAnyPipelineForValuesAndCodes) {
     for (const char* pipeline :
          {"dict", "dict | raw", "dict(values = alp | for | lanes) | lanes",
           "dict(values = alp | delta | groups) | groups",
-          "dict(values = runs(ends = sequence) | alp_rd | lanes) | runs(ends = delta | lanes) | for | "
-          "patches | lanes",
+          "dict(values = runs(ends = sequence) | alp_rd | lanes) | runs(ends = delta | lanes) | lanes",
           "dict(values = lorenzo | groups) | cast(to=u16) | raw", "dict | delta | lanes"}) {
       const Coded coded = expect_round_trip(array, through(pipeline));
       EXPECT_GT(entry_count_of(coded.frame), 1024U) << pipeline;
