@@ -213,7 +213,7 @@ class SimdTile : public TileState<Word, HostWarp> {
   void arrange_by_rows() {}
   void discard() {}
   [[nodiscard]] Word first() const { return words_[0]; }
-  Word& at(unsigned row, unsigned lane) { return words_[row * kLanes + lane]; }
+  Word& at(unsigned row, unsigned lane) { return words_[std::size_t{row} * kLanes + lane]; }
 
   Word exchange_first(Word value) { return std::exchange(words_[0], value); }
 

@@ -15,6 +15,9 @@
 #define BITFOLD_FN __attribute__((always_inline)) inline
 #endif
 
+// The same for a large lambda.
+#define BITFOLD_INLINED __attribute__((always_inline))
+
 #ifdef __CUDA_ARCH__
 #define BITFOLD_UNROLL _Pragma("unroll")
 #define BITFOLD_NO_UNROLL _Pragma("unroll 1")
@@ -100,7 +103,7 @@ BITFOLD_FN std::uint32_t funnel_right(std::uint32_t low, std::uint32_t high, uns
 #ifdef __CUDA_ARCH__
   return __funnelshift_r(low, high, shift);
 #else
-  return static_cast<std::uint32_t>((std::uint64_t{high} << 32 | low) >> shift % 32);
+  return low >> shift % 32 | high << 1 << (31 - shift % 32);
 #endif
 }
 
@@ -109,7 +112,7 @@ BITFOLD_FN std::uint32_t shifted_out(std::uint32_t value, unsigned shift) {
 #ifdef __CUDA_ARCH__
   return __funnelshift_l(value, 0, shift);
 #else
-  return static_cast<std::uint32_t>(std::uint64_t{value} << shift % 32 >> 32);
+  return value >> 1 >> (31 - shift % 32);
 #endif
 }
 

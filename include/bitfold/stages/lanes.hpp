@@ -24,7 +24,7 @@ struct FastLanes : StageDefaults {
       BitString<Tile>::push(tile, width);
     } else {
       with_unsigned_storage<typename Tile::Word>(
-          tile.type, [&](auto element) { Strings<decltype(element)>::push(tile, width); });
+          tile.type, [&](auto element) BITFOLD_INLINED { Strings<decltype(element)>::push(tile, width); });
     }
     tile.record.push_field(width, kWidthBits);
   }
@@ -38,7 +38,7 @@ struct FastLanes : StageDefaults {
       width = 0;
     if (BITFOLD_RARELY(is_short)) return BitString<Tile>::pop(tile, width);
     const auto in = tile.record.pop(kLanes * width);
-    with_unsigned_storage<Word>(tile.type, [&](auto element) {
+    with_unsigned_storage<Word>(tile.type, [&](auto element) BITFOLD_INLINED {
       if constexpr (Tile::kIsPoint) {
         tile.each_place(kTileValues, [&](Word& word, unsigned place) {
           word = value_at<decltype(element)>(in, width, place);
@@ -110,8 +110,9 @@ struct FastLanes : StageDefaults {
       return half / 2 * kLanes + string * 2 + half % 2;
     }
 
-    BITFOLD_FN static unsigned word_at(unsigned unit, unsigned lane, unsigned width) {
-      if constexpr (!kIsWide) return unit * kLanes + lane;
+    /// As a `size_t`, which cannot wrap, so that a CPU's loop over the lanes vectorises.
+    BITFOLD_FN static std::size_t word_at(unsigned unit, unsigned lane, unsigned width) {
+      if constexpr (!kIsWide) return std::size_t{unit} * kLanes + lane;
       const unsigned first = lane / 16 * width;
       return unit / 2 * kLanes + (unit % 2 == 0 ? word_at(first, lane % 16) : word_at(first + 1, lane % 16));
     }
@@ -128,23 +129,24 @@ struct FastLanes : StageDefaults {
       // Words as wide as their type never fit, since the record would be no smaller than the raw tile.
       std::uint32_t* payload = tile.record.push(kLanes * width);
       if (payload == nullptr) return;
-      with_width<Tile>(width, [&](auto known_width) {
+      with_width<Tile>(width, [&](auto known_width) BITFOLD_INLINED {
         auto held = Warp::lanes([](unsigned) { return 0U; });
-        for_each_part(known_width, [&](unsigned row, unsigned shift, unsigned count, unsigned bit) {
-          const auto bits = Warp::lanes([&](unsigned lane) {
-            if constexpr (kIsNarrow) return bundles[row][lane];
-            return static_cast<std::uint32_t>(tile.at(row, lane) >> shift);
-          });
-          const unsigned used = bit % kUnitBits;
-          const std::uint32_t spilled = kIsNarrow && used + count > kUnitBits ? low_bits(used) : 0;
-          held = Warp::lanes([&](unsigned lane) { return held[lane] + (bits[lane] << used & ~spilled); });
-          if (used + count < kUnitBits) return;
-          Warp::each(
-              [&](unsigned lane) { payload[word_at(bit / kUnitBits, lane, known_width)] = held[lane]; });
-          held = Warp::lanes([&](unsigned lane) {
-            return kIsNarrow ? bits[lane] >> (kUnitBits - used) & spilled : shifted_out(bits[lane], used);
-          });
-        });
+        for_each_part(
+            known_width, [&](unsigned row, unsigned shift, unsigned count, unsigned bit) BITFOLD_INLINED {
+              const auto bits = Warp::lanes([&](unsigned lane) {
+                if constexpr (kIsNarrow) return bundles[row][lane];
+                return static_cast<std::uint32_t>(tile.at(row, lane) >> shift);
+              });
+              const unsigned used = bit % kUnitBits;
+              const std::uint32_t spilled = kIsNarrow && used + count > kUnitBits ? low_bits(used) : 0;
+              held = Warp::lanes([&](unsigned lane) { return held[lane] + (bits[lane] << used & ~spilled); });
+              if (used + count < kUnitBits) return;
+              Warp::each(
+                  [&](unsigned lane) { payload[word_at(bit / kUnitBits, lane, known_width)] = held[lane]; });
+              held = Warp::lanes([&](unsigned lane) {
+                return kIsNarrow ? bits[lane] >> (kUnitBits - used) & spilled : shifted_out(bits[lane], used);
+              });
+            });
       });
     }
 
@@ -153,27 +155,28 @@ struct FastLanes : StageDefaults {
       using Warp = typename Tile::Warp;
       typename Tile::template Bundles<std::conditional_t<kIsNarrow, Element, std::uint8_t>> bundles;
       tile.discard();
-      with_width<Tile>(width, [&](auto known_width) {
-        for_each_part(known_width, [&](unsigned row, unsigned shift, unsigned count, unsigned bit) {
-          const unsigned used = bit % kUnitBits;
-          const auto bits = Warp::lanes([&](unsigned lane) {
-            const std::uint32_t low = payload[word_at(bit / kUnitBits, lane, known_width)];
-            if (!std::is_integral_v<decltype(known_width)> && used + count <= kUnitBits)
-              return low >> used & low_bits(count);
-            const std::uint32_t high = payload[word_at(bit / kUnitBits + 1, lane, known_width)];
-            if constexpr (!kIsNarrow) return funnel_right(low, high, used) & low_bits(count);
-            const std::uint32_t left = low_bits(kUnitBits - used);
-            return ((low >> used & left) | (high << (kUnitBits - used) % 32 & ~left)) & low_bits(count);
-          });
-          if constexpr (kIsNarrow) {
-            bundles[row] = bits;
-          } else {
-            Warp::each([&](unsigned lane) {
-              auto& word = tile.at(row, lane);
-              word = (shift > 0 ? word : 0) | typename Tile::Word{bits[lane]} << shift;
+      with_width<Tile>(width, [&](auto known_width) BITFOLD_INLINED {
+        for_each_part(
+            known_width, [&](unsigned row, unsigned shift, unsigned count, unsigned bit) BITFOLD_INLINED {
+              const unsigned used = bit % kUnitBits;
+              const auto bits = Warp::lanes([=](unsigned lane) BITFOLD_INLINED {
+                const std::uint32_t low = payload[word_at(bit / kUnitBits, lane, known_width)];
+                if (!std::is_integral_v<decltype(known_width)> && used + count <= kUnitBits)
+                  return low >> used & low_bits(count);
+                const std::uint32_t high = payload[word_at(bit / kUnitBits + 1, lane, known_width)];
+                if constexpr (!kIsNarrow) return funnel_right(low, high, used) & low_bits(count);
+                const std::uint32_t left = low_bits(kUnitBits - used);
+                return ((low >> used & left) | (high << (kUnitBits - used) % 32 & ~left)) & low_bits(count);
+              });
+              if constexpr (kIsNarrow) {
+                bundles[row] = bits;
+              } else {
+                Warp::each([&](unsigned lane) {
+                  auto& word = tile.at(row, lane);
+                  word = (shift > 0 ? word : 0) | typename Tile::Word{bits[lane]} << shift;
+                });
+              }
             });
-          }
-        });
       });
       if constexpr (kIsNarrow) tile.template set_bundles<Element>(bundles);
     }
