@@ -46,12 +46,13 @@ void decompress_in_place(Frames frames, Arrays arrays, Executor& executor) {
 bool decompress_slice(std::span<const std::byte> frame, const Region& region, std::span<std::byte> values,
                       Executor& executor) {
   const auto [header, choices] = read_choices({&frame, 1}, executor).front();
-  const DecompressItem item = item_for(frame, values, region_spec(header.spec, region), executor);
+  const ArraySpec part = region_spec(header.spec, region);
   const std::optional<Interval> slice = stretch_of(header.spec, region);
   const auto is_flat = [&](const Choice& choice) {
     return choice.layout == TileLayout::flat(header.spec.shape.size());
   };
   if (!slice || !std::ranges::all_of(choices, is_flat)) return false;
+  const DecompressItem item = item_for(frame, values, part, executor);
   Work work;
   work.add_slice(Recipe::of(header), choices, *slice);
   check(executor.decompress(work, {&item, 1}).front());
