@@ -64,6 +64,10 @@ std::vector<TileLayout> layouts_for(const Segment& segment) {
   return layouts;
 }
 
+bool runs_only_on_lines(const StageRequests& stages) {
+  return any_stage(stages, [](const StageInfo& stage) { return stage.needs_line; });
+}
+
 Contender for_lines(std::string_view text) { return {*parse_pipeline(text).stages, false}; }
 Contender for_boxes(std::string_view text) { return {*parse_pipeline(text).stages, true}; }
 
@@ -115,8 +119,7 @@ Roster entry_roster(const Segment& segment, std::uint32_t capacity) {
 }
 
 Roster roster_of(const StageRequests& stages, bool needs_line) {
-  return {
-      {stages, !needs_line && !any_stage(stages, [](const StageInfo& stage) { return stage.needs_line; })}};
+  return {{stages, !needs_line && !runs_only_on_lines(stages)}};
 }
 
 Roster lossless_field_roster() {
@@ -135,9 +138,7 @@ std::vector<Choice> candidates(const Segment& segment, const PipelineRequest& re
   const std::vector<TileLayout> all = request.layout || segment.is_nullable ? plain : layouts_for(segment);
   std::vector<Choice> choices;
   for (const Contender& contender : roster) {
-    if (!plain.front().shape.is_line() &&
-        any_stage(contender.stages, [](const StageInfo& stage) { return stage.needs_line; }))
-      continue;
+    if (!plain.front().shape.is_line() && runs_only_on_lines(contender.stages)) continue;
     const std::vector<Program> programs = programs_of(contender.stages);
     for (const TileLayout& layout : contender.uses_neighbours ? all : plain) {
       for (const Program& program : programs) {
