@@ -26,6 +26,7 @@ add_executable(bitfold_cli
   progress.cpp
   report.cpp
   selection.cpp
+  stages.cpp
   verify.cpp)
 target_link_libraries(bitfold_cli PRIVATE bitfold_io bitfold::bitfold CLI11::CLI11 nlohmann_json::nlohmann_json)
 set_target_properties(bitfold_cli PROPERTIES OUTPUT_NAME bitfold RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})

@@ -134,6 +134,7 @@ constexpr Command kCommands[] = {
     {"info", "Show shape, type, bound, pipeline, and where the bytes go", define_info, run_info},
     {"verify", "Check a file for damage, and its error against the original", define_verify, run_verify},
     {"bench", "Measure ratio, speed and largest error, in memory", define_bench, run_bench},
+    {"stages", "List the stages of pipelines, with their parameters", add_json_flag, run_stages},
 };
 
 [[noreturn]] void refuse_command(const std::string& problem) {

@@ -25,5 +25,6 @@ void run_decompress(const Arguments& arguments);
 void run_info(const Arguments& arguments);
 void run_verify(const Arguments& arguments);
 void run_bench(const Arguments& arguments);
+void run_stages(const Arguments& arguments);
 
 }  // namespace bitfold::cli

@@ -42,6 +42,19 @@ Json describe(std::string_view file_name, const FrameInfo& info) {
   };
 }
 
+Json describe(const ParameterDescription& parameter) {
+  using Kind = ParameterDescription::Kind;
+  constexpr std::array kKinds{"name", "integer", "bound", "shape", "pipeline"};
+  Json described{{"name", parameter.name}, {"kind", kKinds.at(static_cast<std::size_t>(parameter.kind))}};
+  if (parameter.kind == Kind::name) described["names"] = parameter.names;
+  if (parameter.kind == Kind::integer) {
+    described["least"] = parameter.least;
+    described["most"] = parameter.most;
+  }
+  described["default"] = parameter.default_value ? Json(*parameter.default_value) : Json();
+  return described;
+}
+
 }  // namespace
 
 std::string info_json(std::string_view file_name, const FrameInfo& info) {
@@ -55,6 +68,20 @@ std::string bench_json(std::string_view file_name, const FrameInfo& info, const 
   report["decode_gb_per_s"] = result.decode_gb_per_s;
   report["largest_error"] = result.largest_error;
   return report.dump(2) + '\n';
+}
+
+std::string stages_json(std::span<const StageDescription> stages) {
+  Json list = Json::array();
+  for (const StageDescription& stage : stages) {
+    Json parameters = Json::array();
+    for (const ParameterDescription& parameter : stage.parameters) parameters.push_back(describe(parameter));
+    list.push_back({{"name", stage.name},
+                    {"summary", stage.summary},
+                    {"takes", stage.takes},
+                    {"gives", stage.gives},
+                    {"parameters", parameters}});
+  }
+  return Json{{"stages", list}}.dump(2) + '\n';
 }
 
 }  // namespace bitfold::cli

@@ -1,7 +1,7 @@
 // The reports that --json prints.
 #pragma once
 
-#include "bitfold/types.hpp"
+#include "bitfold/pipeline.hpp"
 
 namespace bitfold::cli {
 
@@ -16,5 +16,7 @@ std::string info_json(std::string_view file_name, const FrameInfo& info);
 
 /// The same members, and the measurements.
 std::string bench_json(std::string_view file_name, const FrameInfo& info, const BenchResult& result);
+
+std::string stages_json(std::span<const StageDescription> stages);
 
 }  // namespace bitfold::cli

@@ -11,6 +11,7 @@ add_library(bitfold_core OBJECT
   api/plan.cpp
   api/planning.cpp
   api/region.cpp
+  api/stage_list.cpp
   api/stream.cpp
   cpu/decode.cpp
   cpu/encode.cpp

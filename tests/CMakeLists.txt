@@ -17,6 +17,7 @@ add_library(bitfold_test_objects OBJECT
   damage_test.cpp
   determinism_test.cpp
   dictionary_test.cpp
+  introspection_test.cpp
   nulls_test.cpp
   pipeline_test.cpp
   plan_test.cpp

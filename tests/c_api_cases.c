@@ -128,6 +128,8 @@ const char* c_case_plan(const struct bitfold_case_context* context) {
   const bitfold_decompress_item to_decompress = {frame, kFrameCapacity, b->decoded, b->written, NULL};
   bitfold_plan* plan = NULL;
   uint64_t workspace_bytes = 0;
+  uint64_t size = 0;
+  uint32_t launches[2] = {9, 9};
 
   REQUIRE_OK(bitfold_plan_for_arrays(&array, &kField, 1, &plan, &kBounded, &execution));
   REQUIRE_OK(bitfold_plan_workspace_bytes(plan, &workspace_bytes));
@@ -137,6 +139,13 @@ const char* c_case_plan(const struct bitfold_case_context* context) {
   context->wait();
   REQUIRE_OK(bitfold_check_outcome(b->read));
   REQUIRE(is_within(b, 0.01));
+  REQUIRE_OK(bitfold_plan_measure(plan, &to_compress, &size, NULL));
+  REQUIRE(size == b->written[0].frame_bytes);
+  REQUIRE_OK(bitfold_plan_max_frame_bytes(plan, 0, &size));
+  REQUIRE(size > sizeof b->field);
+  REQUIRE_REFUSED(bitfold_plan_max_frame_bytes(plan, 1, &size), "no array 1");
+  REQUIRE_OK(bitfold_plan_launches(plan, &launches[0], &launches[1]));
+  REQUIRE(launches[0] == (context->device == BITFOLD_DEVICE_CUDA) && launches[1] == launches[0]);
   bitfold_plan_destroy(plan);
 
   REQUIRE_OK(bitfold_plan_for_frames(&frame, &b->written[0].frame_bytes, 1, &plan, &execution));
@@ -249,6 +258,8 @@ const char* c_case_bad_arguments(const struct bitfold_case_context* context) {
   REQUIRE_OK(bitfold_plan_for_arrays(&array, &kField, 1, &plan, NULL, &execution));
   REQUIRE_REFUSED(bitfold_plan_compress(plan, NULL, b->written, b->workspace, sizeof b->workspace, NULL),
                   "null");
+  REQUIRE_REFUSED(bitfold_plan_measure(plan, NULL, &size, NULL), "null");
+  REQUIRE_REFUSED(bitfold_plan_launches(plan, NULL, NULL), "null");
   REQUIRE_REFUSED(bitfold_plan_decompress(plan, NULL, b->read, NULL), "null");
   REQUIRE_REFUSED(
       bitfold_plan_compress_batch(plan, b->to_compress, b->written, NULL, sizeof b->workspace, NULL), "null");

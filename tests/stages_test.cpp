@@ -22,11 +22,10 @@ std::vector<std::string> spellings(const StageInfo& stage) {
   for (const Parameter& parameter : stage.parameters) {
     std::vector<std::string> longer;
     for (const std::string& text : texts) {
-      for (const std::string_view value : parameter.values) {
-        if (parameter.values.size() > 2 && value != parameter.values[2] && value != parameter.values.back())
-          continue;
+      for (unsigned i = 0; i < parameter.count(); ++i) {
+        if (parameter.count() > 2 && i != 2 && i + 1 != parameter.count()) continue;
         longer.push_back(text + (text.back() == '(' ? "" : ", ") + std::string(parameter.name) + "=" +
-                         std::string(value));
+                         value_text(parameter, i));
       }
     }
     texts = longer;

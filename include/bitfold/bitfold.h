@@ -90,8 +90,9 @@ typedef struct bitfold_options {
 /** Where work runs. It never changes a result. */
 typedef struct bitfold_execution {
   bitfold_device device;
-  uint32_t threads; /**< CPU threads at most; 0 is one for each core. */
-  void* stream;     /**< A `cudaStream_t`. Work on device memory is ordered after this stream's. */
+  uint32_t threads;  /**< CPU threads at most; 0 is one for each core. */
+  void* stream;      /**< A `cudaStream_t`. Work on device memory is ordered after this stream's. */
+  int forgo_presets; /**< Has a GPU run every pipeline stage by stage, in its general kernels. */
 } bitfold_execution;
 
 typedef struct bitfold_info {
@@ -198,6 +199,18 @@ void bitfold_plan_destroy(bitfold_plan* plan);
 /** Scratch memory for one compression, aligned to 8 bytes, with any contents. Runs that may overlap need one
  * each. Decompression needs none. */
 bitfold_status bitfold_plan_workspace_bytes(const bitfold_plan* plan, uint64_t* workspace_bytes);
+
+/** The kernels that one run launches in each direction, memsets aside. A CPU plan has none. */
+bitfold_status bitfold_plan_launches(const bitfold_plan* plan, uint32_t* to_compress,
+                                     uint32_t* to_decompress);
+
+/** No frame of the plan's array number `array` is larger, whatever its values. */
+bitfold_status bitfold_plan_max_frame_bytes(const bitfold_plan* plan, size_t array, uint64_t* frame_bytes);
+
+/** The exact size of each frame, with none written. `items` and `frame_bytes` are in host memory, and have an
+ * entry for each of the plan's arrays; the items' frames are ignored. It returns when it is done. */
+bitfold_status bitfold_plan_measure(const bitfold_plan* plan, const bitfold_compress_item* items,
+                                    uint64_t* frame_bytes, void* stream);
 
 /** For a plan of one array. `item` is in host memory, and is copied before the call returns. */
 bitfold_status bitfold_plan_compress(const bitfold_plan* plan, const bitfold_compress_item* item,

@@ -5,6 +5,7 @@
 
 #include <memory>
 
+#include "bitfold/pipeline.hpp"
 #include "bitfold/plan.hpp"
 #include "bitfold/stream.hpp"
 #include "bitfold/tree.hpp"

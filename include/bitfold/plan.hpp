@@ -36,6 +36,12 @@ struct DecompressItem {
   void* validity = nullptr;
 };
 
+/// How many kernels one run launches, memsets aside.
+struct Launches {
+  unsigned to_compress = 0;
+  unsigned to_decompress = 0;
+};
+
 /// The choices (pipelines, tile shapes) for one array or a batch. A plan is right for any values of the
 /// same types and shapes: data unlike the sample costs size only. It is immutable and cheap to copy.
 ///
@@ -65,6 +71,19 @@ class Plan {
   /// Scratch memory for one compression, aligned to 8 bytes, with any contents. Runs that may overlap
   /// need one each. Decompression needs none.
   [[nodiscard]] std::size_t workspace_bytes() const;
+
+  /// A CPU plan has none.
+  [[nodiscard]] Launches launches() const;
+  /// No frame of that array is larger, whatever its values.
+  [[nodiscard]] std::uint64_t max_frame_bytes(std::size_t array = 0) const;
+
+  /// The exact size of the frame that `compress` would make of these values, with none written. It finds its
+  /// own workspace, follows `stream`, and returns when it is done.
+  [[nodiscard]] std::uint64_t measure(const void* array, Validity validity = {},
+                                      Stream stream = nullptr) const;
+  /// `items` is in host memory, and their frames are ignored.
+  [[nodiscard]] std::vector<std::uint64_t> measure_batch(std::span<const CompressItem> items,
+                                                         Stream stream = nullptr) const;
 
   /// For a plan of one array. `item` is copied before the call returns.
   void compress(const CompressItem& item, Outcome* outcome, std::span<std::byte> workspace,

@@ -145,6 +145,8 @@ struct Execution {
   Device device = Device::automatic;
   unsigned threads = 0;     ///< CPU threads at most; 0 is one for each core.
   Stream stream = nullptr;  ///< Work on device memory, and on pinned input, follows this stream's.
+  /// Has a GPU run every pipeline stage by stage in its general kernels, as a CPU always does.
+  bool forgo_presets = false;
 };
 
 /// Indices [begin, end) of one axis.

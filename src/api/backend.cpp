@@ -49,7 +49,7 @@ Backend Backend::in_place(std::span<const cuda::Place> places, const Execution& 
 }
 
 std::unique_ptr<Executor> Backend::executor() const {
-  return is_gpu ? cuda::make_executor(device, execution.stream)
+  return is_gpu ? cuda::make_executor(device, execution.stream, execution.forgo_presets)
                 : cpu::make_executor(execution.threads, execution.stream);
 }
 

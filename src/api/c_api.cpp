@@ -101,7 +101,7 @@ Options options_of(const bitfold_options* options) {
 Execution execution_of(const bitfold_execution* execution) {
   if (execution == nullptr) return {};
   return {enum_of(execution->device, Device::cuda, "device"), execution->threads,
-          static_cast<Stream>(execution->stream)};
+          static_cast<Stream>(execution->stream), execution->forgo_presets != 0};
 }
 
 bitfold_info info_of(const FrameHeader& header) {
@@ -228,6 +228,32 @@ void bitfold_plan_destroy(bitfold_plan* plan) { delete plan; }
 
 bitfold_status bitfold_plan_workspace_bytes(const bitfold_plan* plan, uint64_t* workspace_bytes) {
   return guarded([&] { given(workspace_bytes, "the size") = plan_of(plan).workspace_bytes(); });
+}
+
+bitfold_status bitfold_plan_launches(const bitfold_plan* plan, uint32_t* to_compress,
+                                     uint32_t* to_decompress) {
+  return guarded([&] {
+    const Launches launches = plan_of(plan).launches();
+    uint32_t& first = given(to_compress, "the count");
+    given(to_decompress, "the count") = launches.to_decompress;
+    first = launches.to_compress;
+  });
+}
+
+bitfold_status bitfold_plan_max_frame_bytes(const bitfold_plan* plan, size_t array, uint64_t* frame_bytes) {
+  return guarded([&] { given(frame_bytes, "the size") = plan_of(plan).max_frame_bytes(array); });
+}
+
+bitfold_status bitfold_plan_measure(const bitfold_plan* plan, const bitfold_compress_item* items,
+                                    uint64_t* frame_bytes, void* stream) {
+  return guarded([&] {
+    const std::size_t count = plan_of(plan).array_count();
+    const auto sizes = list_of(frame_bytes, count, "the sizes");
+    std::vector<CompressItem> arrays;
+    for (const bitfold_compress_item& item : list_of(items, count, "the items"))
+      arrays.push_back({.array = item.array, .validity = {item.validity.bits, item.validity.first_bit}});
+    std::ranges::copy(plan_of(plan).measure_batch(arrays, static_cast<Stream>(stream)), sizes.begin());
+  });
 }
 
 bitfold_status bitfold_plan_compress(const bitfold_plan* plan, const bitfold_compress_item* item,

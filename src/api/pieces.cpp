@@ -32,7 +32,8 @@ class Lane {
  public:
   explicit Lane(const Backend& backend)
       : backend_(backend),
-        executor_(backend.is_gpu ? cuda::make_executor(backend.device, {}) : backend.executor()) {}
+        executor_(backend.is_gpu ? cuda::make_executor(backend.device, {}, backend.execution.forgo_presets)
+                                 : backend.executor()) {}
 
   Executor& executor() { return *executor_; }
   std::byte* host_room(std::size_t bytes) { return host_.reserve(bytes, cpu::allocate); }

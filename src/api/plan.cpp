@@ -2,11 +2,12 @@
 
 #include "api/backend.hpp"
 #include "api/planning.hpp"
+#include "bitfold/bitfold.hpp"
 
 namespace bitfold {
 
 struct Plan::State {
-  Device device;
+  Backend backend;
   std::vector<ArraySpec> specs;
   std::unique_ptr<Runner> runner;
 
@@ -43,9 +44,8 @@ Backend backend_for(const std::vector<const void*>& buffers, const Execution& ex
 
 std::shared_ptr<const Plan::State> load(Planned planned, const Backend& backend, Executor& executor) {
   if (planned.specs.empty()) throw Error(Status::invalid_argument, "a plan needs at least one array");
-  return std::make_shared<Plan::State>(Plan::State{backend.is_gpu ? Device::cuda : Device::cpu,
-                                                   std::move(planned.specs),
-                                                   executor.load(std::move(planned.work))});
+  return std::make_shared<Plan::State>(
+      Plan::State{backend, std::move(planned.specs), executor.load(std::move(planned.work))});
 }
 
 }  // namespace
@@ -98,14 +98,51 @@ Plan Plan::for_frames(std::span<const std::span<const std::byte>> frames, const 
   return Plan(load(plan_frames(read_choices(frames, *executor)), backend, *executor));
 }
 
-Device Plan::device() const { return state_->device; }
+Device Plan::device() const { return state_->backend.is_gpu ? Device::cuda : Device::cpu; }
 std::size_t Plan::array_count() const { return state_->specs.size(); }
 std::size_t Plan::workspace_bytes() const { return state_->runner->workspace_bytes(); }
+Launches Plan::launches() const { return state_->runner->launches(); }
+std::uint64_t Plan::max_frame_bytes(std::size_t array) const { return bitfold::max_frame_bytes(spec(array)); }
 
 const ArraySpec& Plan::spec(std::size_t array) const {
   if (array >= array_count())
     throw Error(Status::invalid_argument, "the plan has no array " + std::to_string(array));
   return state_->specs[array];
+}
+
+std::uint64_t Plan::measure(const void* array, Validity validity, Stream stream) const {
+  const CompressItem item{.array = array, .validity = validity};
+  return measure_batch({&item, 1}, stream).front();
+}
+
+std::vector<std::uint64_t> Plan::measure_batch(std::span<const CompressItem> items, Stream stream) const {
+  if (items.size() != array_count()) {
+    throw Error(Status::invalid_argument, "the plan has " + std::to_string(array_count()) + " arrays, and " +
+                                              std::to_string(items.size()) + " are given");
+  }
+  // An encoder writes nothing that does not fit, and still reports the size.
+  std::vector<CompressItem> roomless;
+  for (const CompressItem& item : items) {
+    check_array_pointer(item.array, spec(roomless.size()));
+    roomless.push_back({.array = item.array, .validity = item.validity});
+  }
+  Backend backend = state_->backend;
+  backend.execution.stream = stream;
+  const auto executor = backend.executor();
+  std::vector<Outcome> outcomes(items.size());
+  const std::size_t outcome_bytes = sizeof(Outcome) * items.size();
+  const auto memory = executor->scratch(items.size_bytes() + outcome_bytes + workspace_bytes());
+  std::byte* reported = memory.get() + items.size_bytes();
+  executor->copy(memory.get(), roomless.data(), items.size_bytes());
+  state_->runner->compress({reinterpret_cast<CompressItem*>(memory.get())},
+                           reinterpret_cast<Outcome*>(reported), reported + outcome_bytes, stream);
+  executor->copy(outcomes.data(), reported, outcome_bytes);
+  std::vector<std::uint64_t> sizes;
+  for (const Outcome& outcome : outcomes) {
+    if (outcome.status != Status::buffer_too_small) check(outcome);
+    sizes.push_back(outcome.frame_bytes);
+  }
+  return sizes;
 }
 
 void Plan::compress(const CompressItem& item, Outcome* outcome, std::span<std::byte> workspace,

@@ -13,6 +13,7 @@ class CpuRunner final : public Runner {
   CpuRunner(Work work, unsigned threads) : work_(std::move(work)), threads_(threads) {}
 
   [[nodiscard]] std::size_t workspace_bytes() const override { return 0; }
+  [[nodiscard]] Launches launches() const override { return {}; }
   void compress(Items<CompressItem> items, Outcome* outcomes, void* /*workspace*/,
                 Stream /*stream*/) const override {
     encode(work_, items, outcomes, threads_);

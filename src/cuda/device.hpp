@@ -28,6 +28,6 @@ void wait_for(Stream stream, int device);
 std::shared_ptr<std::byte> allocate(std::size_t bytes, int device);
 
 /// Works on `stream`, or without one on a stream of its own. Throws if the GPU cannot be used.
-std::unique_ptr<Executor> make_executor(int device, std::optional<Stream> stream);
+std::unique_ptr<Executor> make_executor(int device, std::optional<Stream> stream, bool forgo_presets);
 
 }  // namespace bitfold::cuda

@@ -150,6 +150,15 @@ std::size_t DeviceDictionaries::memory_bytes() const {
   return dictionaries_.space_bytes() + (body_bytes_ > 0 ? kHandoverBytes * count_ + body_bytes_ : 0);
 }
 
+unsigned DeviceDictionaries::key_bits() const {
+  return has_wide_words(dictionaries_.jobs().front().type) ? 64 : 32;
+}
+
+unsigned DeviceDictionaries::launch_count(bool indexes) const {
+  constexpr unsigned kToGatherCodeAndPlace = 3;
+  return kToGatherCodeAndPlace + (indexes ? 1 : 0) + sort_launch_count(dictionaries_.key_count(), key_bits());
+}
+
 void DeviceDictionaries::gather(const Tables& tables, Items<CompressItem> arrays, std::byte* memory,
                                 Stream stream) const {
   check(cudaMemsetAsync(memory, 0, dictionaries_.zeroed_bytes(), stream));
@@ -168,8 +177,7 @@ TableHandover DeviceDictionaries::give_codes(const Tables& tables, const Segment
   const Type type = dictionaries_.jobs().front().type;
   const auto* jobs = tables.at<DictionaryJob>(jobs_at_);
   DictionarySpace space = dictionaries_.space_in(memory);
-  space.keys =
-      sort_keys(jobs, count_, space, dictionaries_.key_count(), has_wide_words(type) ? 64 : 32, stream);
+  space.keys = sort_keys(jobs, count_, space, dictionaries_.key_count(), key_bits(), stream);
   TableHandover handover;
   if (table_jobs != nullptr) {
     handover.jobs = reinterpret_cast<SegmentJob*>(memory + dictionaries_.space_bytes());

@@ -24,6 +24,8 @@ class DeviceDictionaries {
 
   /// The memory that the calls below work in, aligned to 8 bytes.
   [[nodiscard]] std::size_t memory_bytes() const;
+  /// The kernels that they launch in all, with or without `index`.
+  [[nodiscard]] unsigned launch_count(bool indexes) const;
 
   void gather(const Tables& tables, Items<CompressItem> arrays, std::byte* memory, Stream stream) const;
   /// After `gather`. `table_jobs` is null if the tables will not be coded.
@@ -35,6 +37,8 @@ class DeviceDictionaries {
   void place(const TableHandover& handover, const EncodeArguments& encoded, Stream stream) const;
 
  private:
+  [[nodiscard]] unsigned key_bits() const;
+
   Dictionaries dictionaries_;
   std::uint32_t count_;
   std::uint32_t chunk_count_ = 0;
@@ -49,5 +53,6 @@ class DeviceDictionaries {
 /// Sorts each dictionary's keys, of so many bits, and returns which of the two buffers then has them.
 std::uint64_t* sort_keys(const DictionaryJob* jobs, std::uint32_t job_count, const DictionarySpace& space,
                          std::uint64_t key_count, unsigned key_bits, Stream stream);
+unsigned sort_launch_count(std::uint64_t key_count, unsigned key_bits);
 
 }  // namespace bitfold::cuda

@@ -8,7 +8,8 @@ namespace {
 
 class DeviceExecutor final : public Executor {
  public:
-  DeviceExecutor(int device, std::optional<Stream> stream) {
+  DeviceExecutor(int device, std::optional<Stream> stream, bool forgo_presets)
+      : forgo_presets_(forgo_presets) {
     const DeviceScope scope(device);
     device_ = scope.device();
     if (stream) {
@@ -122,7 +123,7 @@ class DeviceExecutor final : public Executor {
   std::unique_ptr<Runner> load(Work work) override {
     const DeviceScope scope(device_);
     Tables tables;
-    auto runner = std::make_unique<DeviceRunner>(work, device_, tables);
+    auto runner = std::make_unique<DeviceRunner>(work, device_, forgo_presets_, tables);
     tables.upload(allocate(tables.size(), device_), stream_);
     runner->bind(tables);
     check(cudaStreamSynchronize(stream_));  // It may run on any other stream.
@@ -143,7 +144,7 @@ class DeviceExecutor final : public Executor {
   std::vector<Outcome> run_once(const Work& work, std::span<const Item> items, Run run) {
     const DeviceScope scope(device_);
     Tables tables;
-    DeviceRunner runner(work, device_, tables);
+    DeviceRunner runner(work, device_, forgo_presets_, tables);
     const std::size_t items_at = tables.add(items);
     const std::size_t outcomes_at = tables.add(std::vector<Outcome>(items.size()));
     upload(tables);
@@ -157,16 +158,17 @@ class DeviceExecutor final : public Executor {
   };
 
   int device_ = 0;
+  bool forgo_presets_;
   Stream stream_ = nullptr;
   std::unique_ptr<CUstream_st, DestroyStream> own_stream_;
 };
 
 }  // namespace
 
-std::unique_ptr<Executor> make_executor(int device, std::optional<Stream> stream) {
+std::unique_ptr<Executor> make_executor(int device, std::optional<Stream> stream, bool forgo_presets) {
   if (const auto reason = unavailable_reason(device))
     throw Error(Status::device_error, "cannot use a GPU: " + *reason);
-  return std::make_unique<DeviceExecutor>(device, stream);
+  return std::make_unique<DeviceExecutor>(device, stream, forgo_presets);
 }
 
 }  // namespace bitfold::cuda

@@ -29,7 +29,7 @@ struct Encoder {
 };
 
 /// The fastest that can run all of the jobs.
-Encoder encode_kernel(const JobList& jobs, const JobList& tables, int device);
-Kernel<DecodeArguments> decode_kernel(const Pass& pass);
+Encoder encode_kernel(const JobList& jobs, const JobList& tables, int device, bool forgo_presets);
+Kernel<DecodeArguments> decode_kernel(const Pass& pass, bool forgo_presets);
 
 }  // namespace bitfold::cuda

@@ -45,8 +45,9 @@ std::uint32_t pages_per_block(const Pass& pass, unsigned resident_blocks) {
 
 }  // namespace
 
-DeviceRunner::DeviceRunner(const Work& work, int device, Tables& tables)
+DeviceRunner::DeviceRunner(const Work& work, int device, bool forgo_presets, Tables& tables)
     : device_(device),
+      forgo_presets_(forgo_presets),
       array_count_(static_cast<std::uint32_t>(work.arrays.size())),
       arrays_at_(tables.add(work.arrays)),
       header_words_at_(tables.add(work.header_words)),
@@ -72,7 +73,7 @@ DeviceRunner::LoadedJobs DeviceRunner::load_jobs(const JobList& jobs, const JobL
                                                  Tables& tables) {
   std::vector<std::uint32_t> first_pages;
   for (const SegmentJob& job : jobs.segments) first_pages.push_back(job.first_page);
-  const Encoder encoder = encode_kernel(jobs, their_tables, device_);
+  const Encoder encoder = encode_kernel(jobs, their_tables, device_, forgo_presets_);
   encoder.kernel.prepare();
   return {tables.add(jobs.segments),
           tables.add(first_pages),
@@ -90,7 +91,7 @@ DeviceRunner::LoadedJobs DeviceRunner::load_jobs(const JobList& jobs, const JobL
 void DeviceRunner::load_pass(const Pass& pass, Tables& tables) {
   LoadedPass& loaded = passes_.emplace_back();
   loaded.segments = load_jobs(pass, pass.tables, tables);
-  loaded.decoder = decode_kernel(pass);
+  loaded.decoder = decode_kernel(pass, forgo_presets_);
   loaded.decoder.prepare();
   loaded.decoder_pages = pages_per_block(pass, loaded.decoder.resident_blocks(device_));
   if (pass.tables.segments.empty()) return;
@@ -128,6 +129,18 @@ EncodeArguments DeviceRunner::encoding(const LoadedJobs& jobs, Items<CompressIte
           space<std::uint32_t>(workspace, jobs.sizes_space_at),
           space<std::uint32_t>(workspace, jobs.bundles_space_at),
           space<std::uint64_t>(workspace, jobs.starts_space_at)};
+}
+
+Launches DeviceRunner::launches() const {
+  Launches launches{ranges_ ? 2U : 0U, 0};
+  for (const LoadedPass& pass : passes_) {
+    ++launches.to_compress;
+    ++launches.to_decompress;
+    // Their tables take an encoder too.
+    if (pass.dictionaries)
+      launches.to_compress += 1 + pass.dictionaries->launch_count(pass.segments.encoder.takes_indexes);
+  }
+  return launches;
 }
 
 void DeviceRunner::compress(Items<CompressItem> items, Outcome* outcomes, void* workspace,

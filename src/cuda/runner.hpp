@@ -10,10 +10,11 @@ namespace bitfold::cuda {
 class DeviceRunner final : public Runner {
  public:
   /// Adds its tables to `tables`, which the caller uploads and then hands to `bind`.
-  DeviceRunner(const Work& work, int device, Tables& tables);
+  DeviceRunner(const Work& work, int device, bool forgo_presets, Tables& tables);
   void bind(const Tables& tables) { tables_ = tables; }
 
   [[nodiscard]] std::size_t workspace_bytes() const override { return workspace_bytes_; }
+  [[nodiscard]] Launches launches() const override;
   void compress(Items<CompressItem> items, Outcome* outcomes, void* workspace, Stream stream) const override;
   void decompress(Items<DecompressItem> items, Outcome* outcomes, Stream stream) const override;
 
@@ -59,6 +60,7 @@ class DeviceRunner final : public Runner {
                                          void* workspace) const;
 
   int device_;
+  bool forgo_presets_;
   std::uint32_t array_count_;
   Tables tables_;
   std::size_t arrays_at_;

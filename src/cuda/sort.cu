@@ -36,4 +36,10 @@ std::uint64_t* sort_keys(const DictionaryJob* jobs, std::uint32_t job_count, con
   return keys.Current();
 }
 
+unsigned sort_launch_count(std::uint64_t key_count, unsigned key_bits) {
+  // CUB does not tell. tests/introspection_test.cpp holds this to the kernels of a captured graph.
+  constexpr unsigned kBitsPerLaunch = 6;
+  return key_count > 0 ? divide_up(key_bits, kBitsPerLaunch) : 0;
+}
+
 }  // namespace bitfold::cuda

@@ -7,13 +7,11 @@
 namespace bitfold {
 namespace {
 
-std::uint32_t setting_mask(const Parameter& parameter) {
-  return std::bit_ceil(static_cast<std::uint32_t>(parameter.values.size())) - 1;
-}
+std::uint32_t setting_mask(const Parameter& parameter) { return std::bit_ceil(parameter.count()) - 1; }
 
 bool has_legal_settings(const StageInfo& stage, std::uint32_t settings) {
   for (const Parameter& parameter : stage.parameters) {
-    if (setting_of(parameter, settings) >= parameter.values.size()) return false;
+    if (setting_of(parameter, settings) >= parameter.count()) return false;
     settings &= ~(setting_mask(parameter) << parameter.shift);
   }
   return settings == 0;
@@ -47,7 +45,7 @@ std::span<const StageInfo> all_stages() {
   static const std::vector<StageInfo> stages = [] {
     std::vector<StageInfo> list;
     BuiltinStages::for_each_stage([&]<class Stage>(Stage) {
-      list.push_back({Stage::kId, Stage::kName, Stage::kTakes, Stage::kGives, Stage::kBound,
+      list.push_back({Stage::kId, Stage::kName, Stage::kSummary, Stage::kTakes, Stage::kGives, Stage::kBound,
                       Stage::kParameters, Stage::accepts, Stage::kHandicap, Stage::kNeedsLine,
                       Stage::kDecodesPoints, Stage::kChild});
     });
@@ -64,6 +62,11 @@ const StageInfo* find_stage(unsigned id) {
 
 unsigned setting_of(const Parameter& parameter, std::uint32_t settings) {
   return settings >> parameter.shift & setting_mask(parameter);
+}
+
+std::string value_text(const Parameter& parameter, unsigned index) {
+  return parameter.values.empty() ? std::to_string(parameter.least + index)
+                                  : std::string(parameter.values[index]);
 }
 
 StageCode with_setting(StageCode code, const Parameter& parameter, unsigned index) {

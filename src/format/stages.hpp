@@ -8,6 +8,7 @@ namespace bitfold {
 struct StageInfo {
   unsigned id;
   std::string_view name;
+  std::string_view summary;
   Flow takes;
   Flow gives;
   Bound::Kind bound;
@@ -23,6 +24,8 @@ std::span<const StageInfo> all_stages();
 const StageInfo* find_stage(unsigned id);
 /// The index of the value that `settings` holds for `parameter`.
 unsigned setting_of(const Parameter& parameter, std::uint32_t settings);
+/// The value with that index, as pipeline text has it.
+std::string value_text(const Parameter& parameter, unsigned index);
 
 StageCode with_setting(StageCode code, const Parameter& parameter, unsigned index);
 

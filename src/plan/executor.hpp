@@ -63,6 +63,7 @@ class Runner {
  public:
   virtual ~Runner() = default;
   [[nodiscard]] virtual std::size_t workspace_bytes() const = 0;
+  [[nodiscard]] virtual Launches launches() const = 0;
   virtual void compress(Items<CompressItem> items, Outcome* outcomes, void* workspace,
                         Stream stream) const = 0;
   virtual void decompress(Items<DecompressItem> items, Outcome* outcomes, Stream stream) const = 0;

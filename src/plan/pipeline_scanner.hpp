@@ -6,13 +6,12 @@
 #include <functional>
 
 #include "format/stages.hpp"
+#include "plan/pipeline_words.hpp"
 
 namespace bitfold::syntax {
 
 /// A dictionary, and runs within runs in its values.
 inline constexpr unsigned kMaxTextDepth = 1 + kMaxRunDepth;
-inline constexpr std::string_view kDictionaryName = "dict";
-inline constexpr std::string_view kDictionaryChild = "values";
 
 [[noreturn]] inline void fail(std::size_t column, const std::string& message) {
   throw Error(Status::invalid_argument, "pipeline, column " + std::to_string(column) + ": " + message);

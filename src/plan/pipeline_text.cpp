@@ -9,20 +9,9 @@
 namespace bitfold {
 namespace {
 
-using syntax::Call, syntax::fail, syntax::kDictionaryChild, syntax::kDictionaryName, syntax::Scanner,
-    syntax::Token;
+using syntax::Call, syntax::fail, syntax::Scanner, syntax::Token;
 
 constexpr std::size_t kMaxOpenPrograms = 16;
-
-struct BoundKey {
-  std::string_view name;
-  Bound::Kind kind;
-  Bound::Kind applied_as;
-};
-
-constexpr std::array<BoundKey, 3> kBoundKeys{{{"abs", Bound::Kind::absolute, Bound::Kind::absolute},
-                                              {"range", Bound::Kind::range, Bound::Kind::absolute},
-                                              {"pointwise", Bound::Kind::pointwise, Bound::Kind::pointwise}}};
 
 /// Sides are slowest first, as shapes are: 1024, 32x32 or 4x8x32.
 TileShape parse_tile_shape(const Token& token) {
@@ -45,11 +34,9 @@ TileShape parse_tile_shape(const Token& token) {
 }
 
 LayoutRequest parse_layout(const Call& call) {
-  constexpr std::array<std::string_view, 4> kKeys{"shape", "x_axes", "y_axes", "transposed"};
-  constexpr std::array<std::string_view, 2> kFlags{"false", "true"};
   LayoutRequest layout;
   for (const auto& [key, value] : call.arguments) {
-    switch (key.one_of(kKeys, "parameter")) {
+    switch (key.one_of(kTilesKeys, "parameter")) {
       case 0: layout.shape = parse_tile_shape(value); break;
       case 1: layout.x_axes = value.number<std::uint8_t>(); break;
       case 2: layout.y_axes = value.number<std::uint8_t>(); break;
@@ -60,37 +47,48 @@ LayoutRequest parse_layout(const Call& call) {
 }
 
 const StageInfo& stage_named(const Token& name) {
-  if (name.text == "tiles") fail(name.column, "tiles must come first");
-  if (name.text == "validity") fail(name.column, "validity must come before dict and all stages");
+  if (name.text == kTilesName) fail(name.column, "tiles must come first");
+  if (name.text == kValidityName) fail(name.column, "validity must come before dict and all stages");
   if (name.text == kDictionaryName) fail(name.column, "dict must come once, before all stages");
   std::vector<std::string_view> names{kDictionaryName};
   for (const StageInfo& stage : all_stages()) names.push_back(stage.name);
   return all_stages()[name.one_of(names, "stage") - 1];
 }
 
+unsigned parse_index(const Parameter& parameter, const Token& value) {
+  if (!parameter.values.empty()) return value.one_of(parameter.values, "value");
+  const auto number = value.number<std::int64_t>();
+  if (number < parameter.least || number > parameter.most) {
+    fail(value.column, std::string(parameter.name) + " is " + std::to_string(parameter.least) + " to " +
+                           std::to_string(parameter.most) + ", and not " + value.quoted());
+  }
+  return static_cast<unsigned>(number) - parameter.least;
+}
+
 StageRequest parse_stage(const StageInfo& stage, const Call& call, std::optional<Bound>& bound) {
   std::vector<std::string_view> keys;
   std::vector<const Parameter*> open;
+  StageCode code = StageCode::of(stage.id);
   for (const Parameter& parameter : stage.parameters) {
     keys.push_back(parameter.name);
-    open.push_back(&parameter);
+    code = with_setting(code, parameter, parameter.default_index.value_or(0));
+    if (!parameter.default_index) open.push_back(&parameter);
   }
   for (const BoundKey& key : kBoundKeys) {
     if (key.applied_as == stage.bound) keys.push_back(key.name);
   }
   if (!stage.child.empty()) keys.push_back(stage.child);
-  std::uint32_t settings = 0;
   for (const auto& [key, value] : call.arguments) {
     if (const unsigned index = key.one_of(keys, "parameter"); index < stage.parameters.size()) {
       const Parameter& parameter = stage.parameters[index];
-      settings |= value.one_of(parameter.values, "value") << parameter.shift;
+      code = with_setting(code, parameter, parse_index(parameter, value));
       std::erase(open, &parameter);
     } else {
       if (bound) fail(key.column, "two error bounds are given");
       bound = {kBoundKeys[key.one_of(kBoundKeys, "bound", &BoundKey::name)].kind, value.number<double>()};
     }
   }
-  return {StageCode::of(stage.id, settings), open, call.name.column};
+  return {code, open, call.name.column};
 }
 
 void append_stages(std::span<const Call> calls, StageRequests& stages, std::optional<Bound>& bound) {
@@ -125,7 +123,6 @@ std::optional<StageRequests> parse_stages(std::span<const Call> calls, std::opti
 }
 
 DictionaryRequest parse_dictionary(const Call& call) {
-  constexpr std::array<std::string_view, 2> kKeys{"entries", kDictionaryChild};
   std::optional<Bound> bound;
   DictionaryRequest request{{}, parse_stages(call.child, bound), call.name.column};
   for (const StageRequest& stage : request.values.value_or(StageRequests{})) {
@@ -133,7 +130,7 @@ DictionaryRequest parse_dictionary(const Call& call) {
       fail(stage.column, "the values of a dictionary are lossless");
   }
   for (const auto& [key, value] : call.arguments) {
-    static_cast<void>(key.one_of(kKeys, "parameter"));
+    static_cast<void>(key.one_of(kDictionaryKeys, "parameter"));
     const auto entries = value.number<std::uint64_t>();
     if (entries == 0 || entries > kMaxDictionaryEntries)
       fail(value.column, "a dictionary has 1 to " + std::to_string(kMaxDictionaryEntries) + " entries");
@@ -168,7 +165,7 @@ std::string stage_text(StageCode code, const Bound& bound) {
     if (key.kind == stage.bound) add(key.name, shortest_text(bound.value));
   }
   for (const Parameter& parameter : stage.parameters) {
-    add(parameter.name, parameter.values[setting_of(parameter, code.settings())]);
+    add(parameter.name, value_text(parameter, setting_of(parameter, code.settings())));
   }
   return std::string(stage.name) + arguments + (arguments.empty() ? "" : ")");
 }
@@ -228,8 +225,8 @@ PipelineRequest parse_pipeline(std::string_view text) {
     rest = rest.subspan(call != nullptr ? 1 : 0);
     return call;
   };
-  if (const Call* call = take("tiles")) request.layout = parse_layout(*call);
-  if (const Call* call = take("validity")) {
+  if (const Call* call = take(kTilesName)) request.layout = parse_layout(*call);
+  if (const Call* call = take(kValidityName)) {
     if (!call->arguments.empty()) fail(call->arguments.front().first.column, "validity has no parameters");
     request.validity_column = call->name.column;
   }
@@ -264,8 +261,8 @@ std::vector<Program> programs_of(const StageRequests& stages) {
     for (Program& program : programs) program.stages[program.size++] = stage.code;
     for (const Parameter* parameter : stage.open_parameters) {
       const std::size_t known = programs.size();
-      for (unsigned value = 1;
-           value < parameter->values.size() && programs.size() + known <= kMaxOpenPrograms; ++value) {
+      for (unsigned value = 1; value < parameter->count() && programs.size() + known <= kMaxOpenPrograms;
+           ++value) {
         for (std::size_t i = 0; i < known; ++i) {
           Program variant = programs[i];
           StageCode& last = variant.stages[variant.size - 1];

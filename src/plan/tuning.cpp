@@ -28,7 +28,7 @@ std::vector<Knob> next_knobs(const Roster& roster) {
     for (std::size_t stage = 0; stage < contender.stages.size(); ++stage) {
       for (const Parameter* parameter : contender.stages[stage].open_parameters) {
         const Knob knob{&contender, stage, parameter};
-        if (parameter->values.size() > 2 && std::ranges::count(knobs, knob.stage_id(), &Knob::stage_id) == 0)
+        if (parameter->count() > 2 && std::ranges::count(knobs, knob.stage_id(), &Knob::stage_id) == 0)
           knobs.push_back(knob);
       }
     }
@@ -45,7 +45,7 @@ void add_entrants(const Knob& knob, const SegmentData& data, Race& race) {
     }
   }
   const Tiling tiling = *Tiling::of(data.segment, choice.layout);
-  for (unsigned value = 0; value < knob.parameter->values.size(); ++value) {
+  for (unsigned value = 0; value < knob.parameter->count(); ++value) {
     choice.program.stages[knob.stage] =
         with_setting(choice.program.stages[knob.stage], *knob.parameter, value);
     race.emplace_back(choice, tiling).heat = knob.stage_id();

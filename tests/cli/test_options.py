@@ -6,7 +6,7 @@ import re
 import pytest
 from support import attempt, fails, info, run
 
-COMMANDS = ["compress", "decompress", "info", "verify", "bench"]
+COMMANDS = ["compress", "decompress", "info", "verify", "bench", "stages"]
 
 
 def test_version():

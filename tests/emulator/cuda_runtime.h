@@ -38,6 +38,9 @@ std::span<const std::uint64_t, 32> exchange(Collective kind, std::uint64_t mine)
 void run_grid(unsigned block_count, unsigned block_threads, std::size_t shared_bytes,
               const std::function<void()>& kernel);
 
+/// How many grids this thread has run.
+extern thread_local constinit unsigned grid_count;
+
 /// How many blocks run side by side.
 inline constexpr int kResidentBlocks = 3;
 

@@ -120,6 +120,8 @@ std::span<const std::uint64_t, 32> exchange(Collective kind, std::uint64_t mine)
   return values;
 }
 
+thread_local constinit unsigned grid_count = 0;
+
 void run_grid(unsigned block_count, unsigned block_threads, std::size_t shared_bytes,
               const std::function<void()>& kernel) {
   std::minstd_rand random(block_count);  // NOLINT(cert-msc51-cpp): runs must repeat.
@@ -127,6 +129,7 @@ void run_grid(unsigned block_count, unsigned block_threads, std::size_t shared_b
   std::iota(waiting.begin(), waiting.end(), 0);
   std::ranges::shuffle(waiting, random);
   blockDim.x = block_threads;
+  ++grid_count;
   std::list<Block> blocks;
   while (!waiting.empty() || !blocks.empty()) {
     for (; !waiting.empty() && blocks.size() < kResidentBlocks; waiting.pop_back()) {

@@ -14,4 +14,6 @@ std::uint64_t* sort_keys(const DictionaryJob* jobs, std::uint32_t job_count, con
   return space.spare_keys;
 }
 
+unsigned sort_launch_count(std::uint64_t /*key_count*/, unsigned /*key_bits*/) { return 0; }
+
 }  // namespace bitfold::cuda

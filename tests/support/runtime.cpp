@@ -4,6 +4,7 @@
 #include <cstdint>
 #include <stdexcept>
 #include <string>
+#include <vector>
 
 #if defined(BITFOLD_TEST_TOOLKIT) || defined(BITFOLD_TEST_EMULATOR)
 #include <cuda_runtime.h>
@@ -73,5 +74,32 @@ bool is_emulated() { return false; }
 std::shared_ptr<void> limit_gpu_memory(std::size_t /*bytes*/) { return nullptr; }
 
 #endif
+
+unsigned count_launches(const std::function<void(CUstream_st*)>& enqueue) {
+#if defined(BITFOLD_TEST_EMULATOR)
+  const unsigned before = emulator::grid_count;
+  enqueue(nullptr);
+  return emulator::grid_count - before;
+#elif defined(BITFOLD_TEST_TOOLKIT)
+  cudaGraph_t graph = nullptr;
+  require(cudaStreamBeginCapture(cudaStreamPerThread, cudaStreamCaptureModeGlobal));
+  enqueue(cudaStreamPerThread);
+  require(cudaStreamEndCapture(cudaStreamPerThread, &graph));
+  std::size_t node_count = 0;
+  require(cudaGraphGetNodes(graph, nullptr, &node_count));
+  std::vector<cudaGraphNode_t> nodes(node_count);
+  require(cudaGraphGetNodes(graph, nodes.data(), &node_count));
+  const auto count = std::ranges::count_if(nodes, [](cudaGraphNode_t node) {
+    cudaGraphNodeType type{};
+    require(cudaGraphNodeGetType(node, &type));
+    return type == cudaGraphNodeTypeKernel;
+  });
+  require(cudaGraphDestroy(graph));
+  return static_cast<unsigned>(count);
+#else
+  enqueue(nullptr);
+  return 0;
+#endif
+}
 
 }  // namespace bitfold::test

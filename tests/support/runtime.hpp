@@ -3,7 +3,10 @@
 #pragma once
 
 #include <cstddef>
+#include <functional>
 #include <memory>
+
+struct CUstream_st;
 
 namespace bitfold::test {
 
@@ -23,5 +26,8 @@ void wait_for_gpu();
 /// Makes device allocations fail past this many bytes in all, for as long as the result lives. Null on a real
 /// GPU, whose memory others may need.
 std::shared_ptr<void> limit_gpu_memory(std::size_t bytes);
+
+/// How many kernels `enqueue` launches on the stream that it gets. On a real GPU they do not run.
+unsigned count_launches(const std::function<void(CUstream_st*)>& enqueue);
 
 }  // namespace bitfold::test

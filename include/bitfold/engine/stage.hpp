@@ -1,6 +1,7 @@
 // What a stage is. A stage is a type with these members, and one entry in stages/registry.hpp:
 //
 //   kId, kName                    Its number in frames, and its name in pipeline text.
+//   kSummary                      What it does, in one line.
 //   encode(tile, settings)        Transforms the tile, and pushes onto its record what undoes that.
 //   decode(tile, settings)        The reverse. It must be safe on any record.
 //
@@ -22,20 +23,31 @@ enum class Flow : std::uint8_t {
   same,     ///< A stage gives what it was given.
 };
 
-/// A setting with a few named values, stored as the index of the name in `settings >> shift`. Where
-/// pipeline text leaves it out, the chooser tries each value.
+/// A setting with a few named values, or a range of numbers. From bit `shift`, in the fewest bits, a stage's
+/// settings hold its *index*: the place of the name, or the number minus the least. Where pipeline text
+/// leaves it out and it has no default, the chooser tries each value.
 struct Parameter {
   std::string_view name;
   unsigned shift = 0;
-  std::span<const std::string_view> values;
+  std::span<const std::string_view> values{};  ///< Empty for numbers.
   unsigned wide_guess = 0;  ///< The index that the chooser starts from for types of 8 bytes; 0 for others.
-};
+  unsigned least = 0;
+  unsigned most = 0;
+  std::optional<unsigned> default_index{};
 
-inline constexpr std::array<std::string_view, 18> kNumerals{
-    "0", "1", "2", "3", "4", "5", "6", "7", "8", "9", "10", "11", "12", "13", "14", "15", "16", "17"};
-constexpr std::span<const std::string_view> numerals(std::size_t count) {
-  return std::span(kNumerals).first(count);
-}
+  static constexpr Parameter numbers(std::string_view name, unsigned shift, unsigned least, unsigned most) {
+    return {.name = name, .shift = shift, .least = least, .most = most};
+  }
+
+  /// `value` is a number, or the place of a name.
+  [[nodiscard]] constexpr Parameter by_default(unsigned value) const {
+    return {name, shift, values, wide_guess, least, most, value - least};
+  }
+
+  [[nodiscard]] constexpr unsigned count() const {
+    return values.empty() ? most - least + 1 : static_cast<unsigned>(values.size());
+  }
+};
 
 /// A stage that can have a child pipeline works around those after it, so a program lists it more than once,
 /// with one of these as its settings:
@@ -76,6 +88,10 @@ struct StageCode {
 
 inline constexpr unsigned kMaxStages = 15;
 
+/// The numbers of users' stages. They count within one process only, since frames have their names.
+inline constexpr unsigned kFirstUserStage = 128;
+inline constexpr unsigned kLastUserStage = 254;
+
 /// A checked pipeline, flattened. With no stages, tiles are stored raw.
 struct Program {
   std::uint32_t size = 0;
@@ -83,9 +99,29 @@ struct Program {
   bool operator==(const Program&) const = default;
 };
 
+/// Holds the place of a stage that an interpreter goes without. No program has it.
+struct NoStage : StageDefaults {
+  static constexpr unsigned kId = 0;
+  template <class Tile>
+  BITFOLD_FN static void encode(Tile& /*tile*/, std::uint32_t /*settings*/) {}
+  template <class Tile>
+  BITFOLD_FN static void decode(Tile& /*tile*/, std::uint32_t /*settings*/) {}
+};
+
+/// How much is left for a kernel to find out as it runs. The less, the faster it is.
+enum class Generality : std::uint8_t { preset, lean, general };
+
 /// Runs any program over these stages, choosing each once a tile.
 template <class... Stages>
 struct Interpreter {
+  template <class... More>
+  using With = Interpreter<Stages..., More...>;
+  template <class Other>
+  using Without = Interpreter<std::conditional_t<std::is_same_v<Stages, Other>, NoStage, Stages>...>;
+  using InAnyOrder = Interpreter;
+
+  static constexpr Generality kGenerality = Generality::general;
+  static constexpr bool kHasUserStages = ((Stages::kId >= kFirstUserStage) || ...);
   /// The element type, where it is known at compile time.
   static constexpr std::optional<Type> kType{};
   static constexpr bool kTakesDictionaries = true;
@@ -94,7 +130,12 @@ struct Interpreter {
   BITFOLD_FN static Type type(Type array_type) { return array_type; }
   BITFOLD_FN static TileShape shape(TileShape planned) { return planned; }
 
-  static bool runs(Type /*array_type*/, TileShape /*shape*/, const Program& /*program*/) { return true; }
+  static bool runs(Type /*array_type*/, TileShape /*shape*/, const Program& program) {
+    for (const StageCode code : std::span(program.stages, program.size)) {
+      if (((code.id() != Stages::kId) && ...)) return false;
+    }
+    return true;
+  }
 
   template <class F>
   static void for_each_stage(F&& f) {
@@ -107,6 +148,9 @@ struct Interpreter {
     for (unsigned i = 0; i < program.size; ++i) {
       const StageCode code = program.stages[i];
       static_cast<void>(((code.id() == Stages::kId && (Stages::encode(tile, code.settings()), true)) || ...));
+      if constexpr (requires { tile.encode_by_user(code); }) {
+        if (code.id() >= kFirstUserStage) tile.encode_by_user(code);
+      }
     }
   }
 
@@ -116,6 +160,9 @@ struct Interpreter {
     for (unsigned i = program.size; i > 0; --i) {
       const StageCode code = program.stages[i - 1];
       static_cast<void>(((code.id() == Stages::kId && (decode<Stages>(tile, code), true)) || ...));
+      if constexpr (requires { tile.decode_by_user(code); }) {
+        if (code.id() >= kFirstUserStage) tile.decode_by_user(code);
+      }
     }
   }
 
@@ -123,6 +170,26 @@ struct Interpreter {
   template <class Stage, class Tile>
   BITFOLD_FN static void decode(Tile& tile, StageCode code) {
     if constexpr (Stage::kDecodesPoints || !Tile::kIsPoint) Stage::decode(tile, code.settings());
+  }
+};
+
+/// An interpreter for the types of 4 or of 8 bytes alone, with no dictionaries, nulls or slices. That saves
+/// enough registers and shared memory to run as many blocks as a preset does.
+template <unsigned ElementBytes, class AnInterpreter>
+struct Lean : AnInterpreter {
+  static_assert(ElementBytes == 4 || ElementBytes == 8);
+  static constexpr Generality kGenerality = Generality::lean;
+  /// Only the stages that take floats tell types of one size apart, and those get no others.
+  static constexpr Type kFloat = ElementBytes == 4 ? Type::f32 : Type::f64;
+  static constexpr std::optional<Type> kType = kFloat;
+  static constexpr bool kTakesDictionaries = false;
+  static constexpr bool kTakesNullsAndSlices = false;
+
+  BITFOLD_FN static Type type(Type /*array_type*/) { return kFloat; }
+
+  static bool runs(Type array_type, TileShape shape, const Program& program) {
+    return 1U << element_bytes_log2(array_type) == ElementBytes &&
+           AnInterpreter::runs(array_type, shape, program);
   }
 };
 
@@ -142,6 +209,12 @@ struct Maybe : Stage {
 /// all of its size.
 template <Type ElementType, class... Stages>
 struct Preset {
+  static_assert((ElementType >= Type::f16 && ElementType <= Type::f64) ||
+                    ((Stages::kBound == Bound::Kind::lossless) && ...),
+                "a preset with a quantiser names its float type");
+  using InAnyOrder = Interpreter<Stages...>;
+
+  static constexpr Generality kGenerality = Generality::preset;
   static constexpr std::optional<Type> kType = ElementType;
   static constexpr bool kTakesDictionaries = false;
   static constexpr bool kTakesNullsAndSlices = false;

@@ -11,6 +11,7 @@ namespace bitfold {
 struct Alp : StageDefaults {
   static constexpr unsigned kId = 11;
   static constexpr std::string_view kName = "alp";
+  static constexpr std::string_view kSummary = "Lossless: decimals as the integers that spell them";
   static constexpr unsigned kHandicap = 3;
   static constexpr Flow kTakes = Flow::floats;
   static constexpr bool accepts(Type type) { return type == Type::f32 || type == Type::f64; }
@@ -18,7 +19,7 @@ struct Alp : StageDefaults {
   /// A value is scaled by 10^e and then by 10^-(e - digits). How these round decides how many values come
   /// back exactly, and for f64 an e of 14 nearly always does best.
   static constexpr std::array<Parameter, 2> kParameters{
-      {{"digits", 0, numerals(18)}, {"e", 5, numerals(18), 14}}};
+      {Parameter::numbers("digits", 0, 0, 17), {.name = "e", .shift = 5, .wide_guess = 14, .most = 17}}};
 
   template <class Tile>
   BITFOLD_FN static void encode(Tile& tile, std::uint32_t settings) {

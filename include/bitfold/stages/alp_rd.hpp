@@ -11,12 +11,14 @@ namespace bitfold {
 struct AlpRd : StageDefaults {
   static constexpr unsigned kId = 12;
   static constexpr std::string_view kName = "alp_rd";
+  static constexpr std::string_view kSummary =
+      "Lossless: the top bits of floats as an index into a tile's table";
   static constexpr unsigned kHandicap = 3;
   static constexpr Flow kTakes = Flow::floats;
   static constexpr bool accepts(Type type) { return type == Type::f32 || type == Type::f64; }
 
-  /// How many top bits are cut off: 1 to 16.
-  static constexpr std::array<Parameter, 1> kParameters{{{"cut", 0, numerals(17).subspan(1)}}};
+  /// How many top bits are cut off.
+  static constexpr std::array<Parameter, 1> kParameters{Parameter::numbers("cut", 0, 1, 16)};
 
   template <class Tile>
   BITFOLD_FN static void encode(Tile& tile, std::uint32_t settings) {

@@ -9,6 +9,7 @@ namespace bitfold {
 struct Cast : StageDefaults {
   static constexpr unsigned kId = 16;
   static constexpr std::string_view kName = "cast";
+  static constexpr std::string_view kSummary = "Narrows to the bits of a type, and stores misfits exactly";
 
   static constexpr std::array<std::string_view, 6> kTypes{"u8", "i8", "u16", "i16", "u32", "i32"};
   static constexpr std::array<Parameter, 1> kParameters{{{"to", 0, kTypes}}};

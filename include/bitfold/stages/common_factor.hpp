@@ -10,6 +10,7 @@ namespace bitfold {
 struct CommonFactor : StageDefaults {
   static constexpr unsigned kId = 9;
   static constexpr std::string_view kName = "factor";
+  static constexpr std::string_view kSummary = "Divides by the greatest factor that a tile's values share";
   static constexpr unsigned kHandicap = 3;
 
   /// No word is divided. Dividing a multiple of an odd number by it is multiplying by its inverse modulo the

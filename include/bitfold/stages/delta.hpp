@@ -9,6 +9,7 @@ namespace bitfold {
 struct Delta : StageDefaults {
   static constexpr unsigned kId = 8;
   static constexpr std::string_view kName = "delta";
+  static constexpr std::string_view kSummary = "Subtracts the value before along x";
   static constexpr bool kDecodesPoints = false;
 
   /// Word 0 has no difference, and takes word 1's. So `delta | for | lanes` packs a sequence to no bits.

@@ -9,6 +9,7 @@ namespace bitfold {
 struct FrameOfReference : StageDefaults {
   static constexpr unsigned kId = 6;
   static constexpr std::string_view kName = "for";
+  static constexpr std::string_view kSummary = "Subtracts the tile's least value";
 
   template <class Tile>
   BITFOLD_FN static void encode(Tile& tile, std::uint32_t /*settings*/) {

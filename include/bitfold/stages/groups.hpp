@@ -65,6 +65,7 @@ struct GroupLayout {
 struct Groups : StageDefaults {
   static constexpr unsigned kId = 4;
   static constexpr std::string_view kName = "groups";
+  static constexpr std::string_view kSummary = "Packs groups of 8, each at its own width";
   static constexpr Flow kGives = Flow::nothing;
 
   /// Unsigned words of n bits are packed as the signed ones of n bits that they are the zigzag of.

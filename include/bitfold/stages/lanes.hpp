@@ -14,6 +14,7 @@ namespace bitfold {
 struct FastLanes : StageDefaults {
   static constexpr unsigned kId = 5;
   static constexpr std::string_view kName = "lanes";
+  static constexpr std::string_view kSummary = "Packs unsigned values at one width, in the FastLanes layout";
   static constexpr Flow kGives = Flow::nothing;
 
   template <class Tile>

@@ -12,6 +12,7 @@ namespace bitfold {
 struct LogQuantize : StageDefaults {
   static constexpr unsigned kId = 2;
   static constexpr std::string_view kName = "log_quantize";
+  static constexpr std::string_view kSummary = "Rounds the bits of the magnitude, within a pointwise bound";
   static constexpr Flow kTakes = Flow::floats;
   static constexpr Bound::Kind kBound = Bound::Kind::pointwise;
 

@@ -8,6 +8,7 @@ namespace bitfold {
 struct Lorenzo : StageDefaults {
   static constexpr unsigned kId = 3;
   static constexpr std::string_view kName = "lorenzo";
+  static constexpr std::string_view kSummary = "Subtracts a prediction from the neighbours";
   static constexpr bool kDecodesPoints = false;
 
   /// Each axis that is differenced doubles the variance of rounding noise, so at loose bounds `outer`,

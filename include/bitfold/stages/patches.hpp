@@ -10,6 +10,7 @@ namespace bitfold {
 struct Patches : StageDefaults {
   static constexpr unsigned kId = 10;
   static constexpr std::string_view kName = "patches";
+  static constexpr std::string_view kSummary = "Stores apart the few values that would widen all others";
 
   /// The width that half of the lanes fit in leaves about twenty patches, which is where they stop paying.
   template <class Tile>

@@ -9,6 +9,7 @@ namespace bitfold {
 struct Quantize : StageDefaults {
   static constexpr unsigned kId = 1;
   static constexpr std::string_view kName = "quantize";
+  static constexpr std::string_view kSummary = "Rounds to multiples of a step, within an absolute bound";
   static constexpr Flow kTakes = Flow::floats;
   static constexpr Bound::Kind kBound = Bound::Kind::absolute;
 

@@ -10,6 +10,7 @@ namespace bitfold {
 struct Raw : StageDefaults {
   static constexpr unsigned kId = 13;
   static constexpr std::string_view kName = "raw";
+  static constexpr std::string_view kSummary = "Stores unsigned values in the fewest of 1, 2, 4 or 8 bytes";
   static constexpr Flow kGives = Flow::nothing;
 
   template <class Tile>

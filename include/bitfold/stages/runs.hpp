@@ -11,6 +11,7 @@ namespace bitfold {
 struct Runs : StageDefaults {
   static constexpr unsigned kId = 17;
   static constexpr std::string_view kName = "runs";
+  static constexpr std::string_view kSummary = "Keeps one value of each run";
   static constexpr std::string_view kChild = "ends";
   static constexpr Flow kGives = Flow::same;
   static constexpr unsigned kHandicap = 33;

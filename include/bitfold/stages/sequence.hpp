@@ -11,6 +11,9 @@ template <bool HasStep>
 struct Progression : StageDefaults {
   static constexpr unsigned kId = HasStep ? 14 : 15;
   static constexpr std::string_view kName = HasStep ? "sequence" : "constant";
+  static constexpr std::string_view kSummary =
+      HasStep ? "Stores a start, a step, and the values that stray from those"
+              : "Stores one value, and those that stray from it";
   static constexpr Flow kGives = Flow::nothing;
 
   /// Step and start are each put to a vote of three, so that one stray word does not decide them.

@@ -9,6 +9,7 @@ namespace bitfold {
 struct Zigzag : StageDefaults {
   static constexpr unsigned kId = 7;
   static constexpr std::string_view kName = "zigzag";
+  static constexpr std::string_view kSummary = "Turns signed numbers into unsigned ones";
 
   template <class Tile>
   BITFOLD_FN static void encode(Tile& tile, std::uint32_t /*settings*/) {

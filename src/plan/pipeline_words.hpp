@@ -1,0 +1,31 @@
+// The words of pipeline text that no stage brings.
+#pragma once
+
+#include <array>
+
+#include "bitfold/types.hpp"
+
+namespace bitfold {
+
+inline constexpr std::string_view kTilesName = "tiles";
+inline constexpr std::array<std::string_view, 4> kTilesKeys{"shape", "x_axes", "y_axes", "transposed"};
+inline constexpr std::array<std::string_view, 2> kFlags{"false", "true"};
+
+inline constexpr std::string_view kValidityName = "validity";
+
+inline constexpr std::string_view kDictionaryName = "dict";
+inline constexpr std::string_view kDictionaryChild = "values";
+inline constexpr std::array<std::string_view, 2> kDictionaryKeys{"entries", kDictionaryChild};
+
+struct BoundKey {
+  std::string_view name;
+  Bound::Kind kind;
+  Bound::Kind applied_as;
+};
+
+inline constexpr std::array<BoundKey, 3> kBoundKeys{
+    {{"abs", Bound::Kind::absolute, Bound::Kind::absolute},
+     {"range", Bound::Kind::range, Bound::Kind::absolute},
+     {"pointwise", Bound::Kind::pointwise, Bound::Kind::pointwise}}};
+
+}  // namespace bitfold
