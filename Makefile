@@ -63,7 +63,7 @@ test: build-everything $(VENV)/test.installed
 
 test-gpu: build-everything $(VENV)/test.installed
 	scripts/test_gpu.sh $(BUILD)/tests/bitfold_tests
-	$(CTEST) --tests-regex '^example'
+	$(CTEST) --tests-regex '^example|^installed_package'
 	$(PYTEST)
 
 test-full: export BITFOLD_TEST_FULL := 1

@@ -19,10 +19,10 @@ target_link_libraries(bitfold_bench PRIVATE
 
 if(BITFOLD_CUDA)
   target_sources(bitfold_bench PRIVATE
-    gpu/gpu_machine.cpp gpu/kernels.cu suites/gpu.cpp suites/gpu_columns.cpp suites/gpu_fields.cpp)
+    gpu/gpu_machine.cpp gpu/kernels.cu gpu/presets.cu
+    suites/gpu.cpp suites/gpu_columns.cpp suites/gpu_fields.cpp suites/gpu_pipelines.cpp)
   target_compile_definitions(bitfold_bench PRIVATE BITFOLD_BENCH_CUDA)
-  target_compile_options(bitfold_bench PRIVATE $<$<COMPILE_LANGUAGE:CUDA>:--expt-relaxed-constexpr>)
-  target_link_libraries(bitfold_bench PRIVATE CUDA::cudart_static)
+  target_link_libraries(bitfold_bench PRIVATE bitfold::extend CUDA::cudart_static)
 
   find_package(nvcomp CONFIG QUIET)
   if(nvcomp_FOUND AND nvcomp_VERSION VERSION_GREATER_EQUAL 6)

@@ -15,10 +15,11 @@ std::vector<ArrayView> cut(const Sample& sample, std::size_t array_count) {
 
 class PlannedCalls final : public Codec {
  public:
-  PlannedCalls(const Machine& machine, const Sample& sample, std::size_t array_count)
+  PlannedCalls(const Machine& machine, const Sample& sample, std::size_t array_count,
+               const Execution& execution)
       : machine_(machine),
         stream_(machine.execution().stream),
-        plan_(Plan::for_arrays(cut(sample, array_count), sample.options, machine.execution())),
+        plan_(Plan::for_arrays(cut(sample, array_count), sample.options, execution)),
         workspace_(machine, plan_.workspace_bytes()),
         outcomes_(machine, array_count),
         encode_batch_(machine, array_count),
@@ -129,9 +130,15 @@ std::unique_ptr<Codec> with_plan(const Machine& machine, const Sample& sample) {
   return with_batch_plan(machine, sample, 1);
 }
 
+std::unique_ptr<Codec> with_general_kernels(const Machine& machine, const Sample& sample) {
+  Execution execution = machine.execution();
+  execution.forgo_presets = true;
+  return std::make_unique<PlannedCalls>(machine, sample, 1, execution);
+}
+
 std::unique_ptr<Codec> with_batch_plan(const Machine& machine, const Sample& sample,
                                        std::size_t array_count) {
-  return std::make_unique<PlannedCalls>(machine, sample, array_count);
+  return std::make_unique<PlannedCalls>(machine, sample, array_count, machine.execution());
 }
 
 std::unique_ptr<Codec> with_simple_calls(const Machine& machine, const Sample& sample) {

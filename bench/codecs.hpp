@@ -23,6 +23,9 @@ using MakeCodec = std::unique_ptr<Codec> (*)(const Machine&, const Sample&);
 /// `Plan::compress` and `Plan::decompress`, with the plan made beforehand.
 std::unique_ptr<Codec> with_plan(const Machine& machine, const Sample& sample);
 
+/// The same with `Execution::forgo_presets`.
+std::unique_ptr<Codec> with_general_kernels(const Machine& machine, const Sample& sample);
+
 /// The batch calls, on the sample cut into `array_count` equal arrays along its first axis.
 std::unique_ptr<Codec> with_batch_plan(const Machine& machine, const Sample& sample, std::size_t array_count);
 

@@ -22,9 +22,10 @@ std::uint64_t word_for(Type type, std::uint64_t code) {
   }
 }
 
-Column column_of(const std::vector<std::uint32_t>& values, const char* pipeline) {
+template <class Value>
+Column column_of(const std::vector<Value>& values, const char* pipeline, Type type = Type::u32) {
   const auto bytes = std::as_bytes(std::span(values));
-  return {Type::u32, {bytes.begin(), bytes.end()}, pipeline};
+  return {type, {bytes.begin(), bytes.end()}, pipeline};
 }
 
 }  // namespace
@@ -86,6 +87,22 @@ Column run_column(std::size_t value_count, std::size_t mean_length) {
     values.resize(std::min(values.size() + length, value_count), random() % 4096);
   }
   return column_of(values, "runs | for | lanes");
+}
+
+Column walk_column() {
+  std::mt19937 random(kGeneratedValues);  // NOLINT(cert-msc51-cpp): runs must repeat.
+  std::vector<std::int32_t> values(kGeneratedValues);
+  std::ranges::generate(values,
+                        [&, place = 0]() mutable { return place += static_cast<int>(random() % 201) - 100; });
+  return column_of(values, "delta | zigzag | lanes", Type::i32);
+}
+
+Column time_column() {
+  std::mt19937_64 random(kGeneratedValues);  // NOLINT(cert-msc51-cpp): runs must repeat.
+  std::vector<std::uint64_t> values(kGeneratedValues);
+  for (std::size_t i = 0; i < values.size(); ++i)
+    values[i] = 1'700'000'000'000'000'000 + 1'000'000 * i + random() % 2000;
+  return column_of(values, "delta | delta | groups(words=signed)", Type::i64);
 }
 
 }  // namespace bitfold::bench

@@ -36,4 +36,10 @@ Column dictionary_column(std::size_t entry_count);
 /// `value_count` u32 values of 12 bits, in runs of random lengths, with the pipeline that codes those.
 Column run_column(std::size_t value_count, std::size_t mean_length);
 
+/// A random walk of i32, in steps of up to 100, with a pipeline that packs those.
+Column walk_column();
+
+/// Nanoseconds as i64, a millisecond apart give or take a microsecond, with a pipeline of second differences.
+Column time_column();
+
 }  // namespace bitfold::bench

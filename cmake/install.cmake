@@ -1,4 +1,4 @@
-# A relocatable package: find_package(bitfold) gives bitfold::bitfold, for C and C++.
+# A relocatable package: find_package(bitfold) gives bitfold::bitfold, for C and C++, and bitfold::extend.
 include(CMakePackageConfigHelpers)
 include(GNUInstallDirs)
 set(package_folder ${CMAKE_INSTALL_LIBDIR}/cmake/bitfold)
@@ -8,6 +8,12 @@ if(TARGET hwy)
   install(TARGETS hwy EXPORT bitfold-targets)
 endif()
 install(DIRECTORY include/bitfold TYPE INCLUDE)
+
+# A user's kernels are compiled from the library's own.
+set(inner_folder ${CMAKE_INSTALL_INCLUDEDIR}/bitfold/inner)
+install(TARGETS bitfold_extend EXPORT bitfold-targets INCLUDES DESTINATION ${inner_folder})
+install(DIRECTORY src/cuda src/format src/plan DESTINATION ${inner_folder} FILES_MATCHING PATTERN *.hpp PATTERN *.cuh)
+
 install(FILES LICENSE TYPE DOC)
 install(EXPORT bitfold-targets NAMESPACE bitfold:: DESTINATION ${package_folder})
 
@@ -26,5 +32,6 @@ endif()
 if(BITFOLD_TESTS)
   add_test(NAME installed_package
     COMMAND ${PROJECT_SOURCE_DIR}/scripts/test_package.sh ${PROJECT_BINARY_DIR} -G ${CMAKE_GENERATOR}
-      -DCMAKE_C_COMPILER=${CMAKE_C_COMPILER} -DCMAKE_CXX_COMPILER=${CMAKE_CXX_COMPILER})
+      -DCMAKE_C_COMPILER=${CMAKE_C_COMPILER} -DCMAKE_CXX_COMPILER=${CMAKE_CXX_COMPILER}
+      -DCMAKE_CUDA_COMPILER=${CMAKE_CUDA_COMPILER})
 endif()

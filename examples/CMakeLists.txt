@@ -12,6 +12,8 @@ endfunction()
 add_example(simple_call simple_call.cpp)
 add_example(simple_call_in_c simple_call.c)
 add_example(own_buffers own_buffers.cpp)
+# As plain C++ here. scripts/test_package.sh builds it with its kernels, as the project that it is.
+add_example(own_stages own_stages/main.cpp bitfold::extend)
 if(BITFOLD_CUDA)
   add_example(plan_in_graph plan_in_graph.cpp CUDA::cudart_static)
 endif()

@@ -6,8 +6,10 @@ add_library(bitfold_core OBJECT
   api/compress.cpp
   api/decompress.cpp
   api/endpoints.cpp
+  api/extend.cpp
   api/frame_walker.cpp
   api/pieces.cpp
+  api/pipeline_builder.cpp
   api/plan.cpp
   api/planning.cpp
   api/region.cpp
@@ -23,6 +25,7 @@ add_library(bitfold_core OBJECT
   cpu/tree.cpp
   format/headers.cpp
   format/segments.cpp
+  format/stage_table.cpp
   format/stages.cpp
   format/tiling.cpp
   format/types.cpp
@@ -45,9 +48,10 @@ add_library(bitfold_core OBJECT
 add_library(bitfold_internal INTERFACE)
 target_include_directories(bitfold_internal INTERFACE ${PROJECT_SOURCE_DIR}/include ${CMAKE_CURRENT_SOURCE_DIR})
 # A fused multiply-add rounds differently from the GPU's two steps. Traps would stop loops from vectorising.
-target_compile_options(bitfold_internal INTERFACE
-  "$<$<COMPILE_LANGUAGE:CXX>:-ffp-contract=off;-fno-trapping-math>"
-  "$<$<COMPILE_LANGUAGE:CUDA>:--expt-relaxed-constexpr;-Xcompiler=-ffp-contract=off>")
+set(stage_options
+  "$<$<COMPILE_LANGUAGE:CXX>:-ffp-contract=off$<SEMICOLON>-fno-trapping-math>"
+  "$<$<COMPILE_LANGUAGE:CUDA>:--expt-relaxed-constexpr$<SEMICOLON>-Xcompiler=-ffp-contract=off>")
+target_compile_options(bitfold_internal INTERFACE ${stage_options})
 # Tiles are arrays of vectors, which rules out the targets whose vectors have no size. SSSE3 adds too little.
 target_compile_definitions(bitfold_internal INTERFACE
   "HWY_DISABLED_TARGETS=(HWY_SSSE3|HWY_SVE|HWY_SVE2|HWY_SVE_256|HWY_SVE2_128|HWY_RVV)")
@@ -69,6 +73,8 @@ set(cuda_sources
   presets/chosen.cu
   survey.cu
   presets/columns.cu
+  presets/lean_64.cu
+  presets/lean_32.cu
   presets/dictionaries.cu
   presets/lossless_fields.cu
   tree.cu
@@ -87,3 +93,11 @@ if(BITFOLD_CUDA)
 else()
   target_sources(bitfold PRIVATE cuda/absent.cpp cuda/tree_absent.cpp)
 endif()
+
+# For programs with stages or kernels of their own.
+add_library(bitfold_extend INTERFACE)
+add_library(bitfold::extend ALIAS bitfold_extend)
+set_target_properties(bitfold_extend PROPERTIES EXPORT_NAME extend)
+target_link_libraries(bitfold_extend INTERFACE bitfold)
+target_include_directories(bitfold_extend INTERFACE $<BUILD_INTERFACE:${CMAKE_CURRENT_SOURCE_DIR}>)
+target_compile_options(bitfold_extend INTERFACE ${stage_options})

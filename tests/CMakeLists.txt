@@ -19,8 +19,10 @@ add_library(bitfold_test_objects OBJECT
   dictionary_test.cpp
   introspection_test.cpp
   nulls_test.cpp
+  own_stages_test.cpp
   pipeline_test.cpp
   plan_test.cpp
+  random_pipelines_test.cpp
   runs_test.cpp
   segments_test.cpp
   shapes_test.cpp
@@ -29,7 +31,7 @@ add_library(bitfold_test_objects OBJECT
   stream_test.cpp
   tree_test.cpp
   vortex_test.cpp)
-target_include_directories(bitfold_test_objects PUBLIC ${CMAKE_CURRENT_SOURCE_DIR})
+target_include_directories(bitfold_test_objects PUBLIC ${CMAKE_CURRENT_SOURCE_DIR} ${PROJECT_SOURCE_DIR}/examples)
 target_link_libraries(bitfold_test_objects PUBLIC bitfold_internal hwy::hwy GTest::gtest Threads::Threads)
 set_target_properties(bitfold_test_objects PROPERTIES C_STANDARD 99 C_EXTENSIONS OFF)
 # More would only slow the build: the time goes to the library.
@@ -63,4 +65,6 @@ if(BITFOLD_EMULATOR)
   add_subdirectory(emulator)
   bitfold_add_test_binary(bitfold_emulated_tests bitfold_emulated)
   target_compile_definitions(bitfold_emulated_tests PRIVATE BITFOLD_TEST_EMULATOR)
+  target_sources(bitfold_emulated_tests PRIVATE own_kernels_test.cpp)
+  set_source_files_properties(own_kernels_test.cpp PROPERTIES COMPILE_OPTIONS "-O1;-fno-strict-aliasing")
 endif()

@@ -1,4 +1,5 @@
 // Pipeline text, both ways.
+#include "bitfold/stages/lorenzo.hpp"
 #include "support/suite.hpp"
 
 namespace bitfold::test {
@@ -21,6 +22,9 @@ TEST(PipelineText, ErrorsPointAtTheirColumn) {
                          {"lorenzo |", "| groups", "expected a stage"},
                          {"lorenzo(", "axis=all) | groups", "unknown parameter 'axis'"},
                          {"lorenzo(axes=", "some) | groups", "unknown value 'some'"},
+                         {"alp(digits=", "18) | lanes", "digits is 0 to 17, and not '18'"},
+                         {"alp_rd(cut=", "-1) | lanes", "cut is 1 to 16"},
+                         {"alp_rd(cut=", "1.5) | lanes", "not a valid number"},
                          {"lorenzo(axes", ") | groups", "expected '='"},
                          {"lorenzo(axes=all ", "| groups", "expected ')'"},
                          {"lorenzo(axes=all, ", "axes=all) | groups", "twice"},
@@ -118,6 +122,43 @@ TEST(PipelineText, FixesWhatItNamesAndLeavesTheRestToTheChooser) {
   const Coded raw = expect_round_trip_on(Device::cpu, array, {{}, {}, "raw"});
   EXPECT_TRUE(contains(text_of(raw.frame), "| raw"));
   EXPECT_GT(raw.frame.size(), array.bytes.size());
+}
+
+TEST(PipelineBuilders, WriteText) {
+  const PipelineBuilder start;
+  EXPECT_EQ(
+      start.tiles({8, 128}, {{"x_axes", 1}, {"transposed", true}})
+          .quantize(Bound::range(1e-3))
+          .then<Lorenzo>({{"axes", "outer"}})
+          .then("groups")
+          .text(),
+      "tiles(shape=8x128, x_axes=1, transposed=true) | quantize(range=0.001) | lorenzo(axes=outer) | groups");
+  EXPECT_EQ(start.quantize(Bound::pointwise(0.1 + 0.2)).text(),
+            "log_quantize(pointwise=0.30000000000000004)");
+  EXPECT_EQ(start.quantize({}).dict().runs().text(), "dict | runs");
+  const PipelineBuilder tree = start.dict(start.then("for").then("lanes"), 64)
+                                   .runs(start.then("delta").then("lanes"))
+                                   .then("cast", {{"to", Type::u8}})
+                                   .then("raw");
+  const Array array = column(Type::i32, 5000, [](std::size_t i) { return i / 100 * 999; });
+  EXPECT_TRUE(
+      contains(text_of(encode(array, {.pipeline = tree})),
+               "dict(entries=64, values = for | lanes) | runs(ends = delta | lanes) | cast(to=u8) | raw"));
+}
+
+TEST(PipelineBuilders, HaveTheirMistakesPointedAt) {
+  const Array array = smooth(Type::i32, {2000});
+  const PipelineBuilder start = PipelineBuilder().then("delta");
+  for (const auto& [pipeline, words] : std::vector<std::pair<PipelineBuilder, const char*>>{
+           {start.then("lane"), "column 9: unknown stage 'lane'"},
+           {start.then("groups", {{"word", "signed"}}),
+            "column 16: unknown parameter 'word'; known are words"},
+           {start.then("cast", {{"to", Type::f32}}).then("raw"),
+            "column 17: unknown value 'f32'; known are u8"},
+           {start.then("alp").then("lanes"), "column 9: alp needs floats, and the array is i32"}}) {
+    const Options options{.pipeline = pipeline};
+    EXPECT_TRUE(fails_with(Status::invalid_argument, words, [&] { plan_for(Device::cpu, array, options); }));
+  }
 }
 
 }  // namespace

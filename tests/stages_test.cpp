@@ -3,14 +3,14 @@
 #include <algorithm>
 #include <cmath>
 
-#include "format/stages.hpp"
+#include "support/stages.hpp"
 #include "support/suite.hpp"
 
 namespace bitfold::test {
 namespace {
 
 const StageInfo& plain_packer() {
-  for (const StageInfo& stage : all_stages()) {
+  for (const StageInfo& stage : builtin_stages()) {
     if (stage.takes == Flow::words && stage.gives == Flow::nothing) return stage;
   }
   throw std::logic_error("no stage packs words");
@@ -55,7 +55,7 @@ void PrintTo(const StageCase& stage_case, std::ostream* out) {  // NOLINT(readab
 
 std::vector<StageCase> stage_cases() {
   std::vector<StageCase> cases;
-  for (const StageInfo& stage : all_stages()) {
+  for (const StageInfo& stage : builtin_stages()) {
     for (const Device device : {Device::cpu, Device::cuda}) cases.push_back({&stage, device});
   }
   return cases;
@@ -156,8 +156,8 @@ TEST_P(EveryStage, KeepsRandomBits) {
 
 TEST_P(EveryStage, JoinsEveryStageThatFitsBeforeOrAfterIt) {
   std::size_t pair_count = 0;
-  for (const StageInfo& first : all_stages()) {
-    for (const StageInfo& second : all_stages()) {
+  for (const StageInfo& first : builtin_stages()) {
+    for (const StageInfo& second : builtin_stages()) {
       if ((&first != &stage() && &second != &stage()) ||
           (first.gives != second.takes && first.gives != Flow::same))
         continue;

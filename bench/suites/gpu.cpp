@@ -90,6 +90,8 @@ void run_gpu_suite(const Settings& settings, Report& report) {
   });
   report.run("gpu/verifier", [&] { return verifier_figures(settings, GpuMachine()); });
   report.run("gpu/workspace/1GiB", [&] { return workspace(settings); });
+  // Last, since the presets that it registers stay.
+  run_gpu_pipeline_suite(settings, report);
 }
 
 }  // namespace bitfold::bench

@@ -21,6 +21,7 @@ struct Settings {
 void run_gpu_suite(const Settings& settings, Report& report);
 void run_gpu_field_suite(const Settings& settings, Report& report, const std::function<double()>& copy_rate);
 void run_gpu_column_suite(const Settings& settings, Report& report, const std::function<double()>& copy_rate);
+void run_gpu_pipeline_suite(const Settings& settings, Report& report);
 void run_gpu_tree_suite(const Settings& settings, Report& report, const Machine& gpu,
                         const std::function<double()>& copy_rate);
 void run_cpu_suite(const Settings& settings, Report& report);

@@ -1,5 +1,7 @@
-// What pipelines can be made of.
+// What pipelines can be made of, and a way to write their text in C++.
 #pragma once
+
+#include <concepts>
 
 #include "bitfold/types.hpp"
 
@@ -31,7 +33,53 @@ struct StageDescription {
   std::vector<ParameterDescription> parameters{};
 };
 
-/// Every name that pipeline text can have: `tiles`, `validity`, `dict`, and then the stages.
+/// Every name that pipeline text can have: `tiles`, `validity`, `dict`, the built-in stages, and those
+/// that have been registered.
 std::vector<StageDescription> list_stages();
+
+/// Writes pipeline text, which is checked like any other when it is used. Each call returns a longer
+/// pipeline, and whatever it leaves out the chooser picks.
+///
+///     options.pipeline = PipelineBuilder().tiles({4, 8, 32}).quantize(Bound::absolute(1e-3))
+///                            .then("lorenzo", {{"axes", "outer"}}).then("groups");
+class PipelineBuilder {
+ public:
+  struct Argument {
+    Argument(std::string_view its_name, std::string_view its_value) : name(its_name), value(its_value) {}
+    Argument(std::string_view its_name, Type type) : Argument(its_name, type_name(type)) {}
+    Argument(std::string_view its_name, double number);
+    Argument(std::string_view its_name, const PipelineBuilder& child) : Argument(its_name, child.text()) {}
+    template <std::integral Integer>
+    Argument(std::string_view its_name, Integer number)
+        : Argument(its_name, !std::is_same_v<Integer, bool> ? std::to_string(number)
+                             : number                       ? "true"
+                                                            : "false") {}
+
+    std::string name;
+    std::string value;  ///< If it is empty, the argument is left out.
+  };
+  using Arguments = std::vector<Argument>;
+
+  /// Any stage that `list_stages` has.
+  [[nodiscard]] PipelineBuilder then(std::string_view stage, const Arguments& arguments = {}) const;
+  template <class Stage>
+  [[nodiscard]] PipelineBuilder then(const Arguments& arguments = {}) const {
+    return then(Stage::kName, arguments);
+  }
+
+  /// `sides` has the slowest first.
+  [[nodiscard]] PipelineBuilder tiles(const Shape& sides, Arguments arguments = {}) const;
+  /// The quantiser for this kind of bound, or none if it is lossless.
+  [[nodiscard]] PipelineBuilder quantize(Bound bound) const;
+  [[nodiscard]] PipelineBuilder dict(const PipelineBuilder& values = {},
+                                     std::optional<std::uint64_t> entries = {}) const;
+  [[nodiscard]] PipelineBuilder runs(const PipelineBuilder& ends = {}) const;
+
+  [[nodiscard]] const std::string& text() const { return text_; }
+  operator std::string() const { return text_; }  // NOLINT(*-explicit-*)
+
+ private:
+  std::string text_;
+};
 
 }  // namespace bitfold

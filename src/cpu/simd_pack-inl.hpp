@@ -14,8 +14,8 @@
 
 #include <array>
 
+#include "bitfold/engine/host_tile.hpp"
 #include "cpu/group_places.hpp"
-#include "cpu/host_warp.hpp"
 #include "cpu/lookahead.hpp"
 
 HWY_BEFORE_NAMESPACE();

@@ -1,4 +1,4 @@
-// A tile in a CPU's first cache, in canonical order. engine/tile.hpp has the contract. Highway includes this
+// A `HostTile` with the operations that need Highway. engine/tile.hpp has the contract. Highway includes this
 // file once for each SIMD target, so the loops over a stage's scalar functions are vectorised for each.
 #if defined(BITFOLD_CPU_SIMD_TILE_INL) == defined(HWY_TARGET_TOGGLE)
 #ifdef BITFOLD_CPU_SIMD_TILE_INL
@@ -15,26 +15,27 @@
 #include "cpu/simd_axes-inl.hpp"
 #include "cpu/simd_pack-inl.hpp"
 #include "cpu/simd_unpack-inl.hpp"
+#include "format/stages.hpp"
 
 HWY_BEFORE_NAMESPACE();
 namespace bitfold::cpu::HWY_NAMESPACE {
 
 template <class Word>
-class SimdTile : public TileState<Word, HostWarp> {
-  using State = TileState<Word, HostWarp>;
+class SimdTile : public HostTile<Word> {
+  using Base = HostTile<Word>;
+  using Base::words_;
 
  public:
-  using Mask = typename State::Mask;
-  using State::extent;
-  using State::record;
-  using State::shape;
+  using Mask = typename Base::Mask;
+  using Base::extent;
+  using Base::shape;
 
   Lookahead<Word> lookahead;
 
   HWY_NOINLINE void load(const void* first, Xyz strides) {
     with_storage<Word>(this->type, [&]<class Element>(Element) HWY_ATTR {
       const auto* source = static_cast<const std::byte*>(first);
-      if (!this->is_whole()) set(read<Element>(source));
+      if (!this->is_whole()) this->set(read<Element>(source));
       transfer<Element>(source, strides);
     });
   }
@@ -55,167 +56,58 @@ class SimdTile : public TileState<Word, HostWarp> {
     });
   }
 
-  [[nodiscard]] bool is_constant() const {
-    if (words_[0] != words_[kTileValues - 1] || words_[0] != words_[kTileValues / 2 + 1]) return false;
-    Word differences = 0;
-    for (const Word word : words_) differences |= word ^ words_[0];
-    return differences == 0;
-  }
+  void encode_by_user(StageCode code) { coder_of(code).encode(*this, code.settings()); }
+  void decode_by_user(StageCode code) { coder_of(code).decode(*this, code.settings()); }
 
-  void set(Word value) { std::fill_n(words_, kTileValues, value); }
-
+  // Each of the base's longer loops gets a function of its own, which is compiled for this target.
   template <class F>
   HWY_NOINLINE void map(F f) {
     lookahead.fetch_share();
-    for (Word& word : words_) word = f(word);
+    Base::map(f);
   }
-
-  template <class F, class Op>
-  auto fold(F f, Op op) {
-    return fold_rows(*this, f, op);
+  template <class Predicate>
+  [[nodiscard]] HWY_NOINLINE bool all(Predicate predicate) {
+    lookahead.fetch_share();
+    return Base::all(predicate);
   }
-
+  template <class Predicate>
+  HWY_NOINLINE HWY_FLATTEN Mask where(Predicate predicate) {
+    lookahead.fetch_share();
+    return Base::where(predicate);
+  }
+  template <class F, class Predicate>
+  HWY_NOINLINE HWY_FLATTEN Mask map_unless(F f, Predicate predicate) {
+    lookahead.fetch_share();
+    return Base::map_unless(f, predicate);
+  }
   template <class F>
   HWY_NOINLINE HWY_FLATTEN void each_place(unsigned count, F f) {
-    for (unsigned place = 0; place < count; ++place) f(words_[place], place);
+    Base::each_place(count, f);
   }
+  template <class Predicate>
+  [[nodiscard]] HWY_NOINLINE HWY_FLATTEN Mask where_next(Predicate predicate) const {
+    return Base::where_next(predicate);
+  }
+  template <class F>
+  HWY_NOINLINE HWY_FLATTEN void map_where(const Mask& mask, F f) {
+    Base::map_where(mask, f);
+  }
+  HWY_NOINLINE HWY_FLATTEN void fill(const Mask& mask, Word start) { Base::fill(mask, start); }
+  HWY_NOINLINE HWY_FLATTEN void keep(const Mask& mask) { Base::keep(mask); }
+  HWY_NOINLINE HWY_FLATTEN void spread(const Mask& ends) { Base::spread(ends); }
+  [[nodiscard]] HWY_NOINLINE Mask named_places() const { return Base::named_places(); }
 
   template <class Element>
   HWY_NOINLINE auto bundles() const {
-    typename State::template Bundles<Element> tied;
+    typename Base::template Bundles<Element> tied;
     transfer_run<Element, kTileValues>(words_, reinterpret_cast<std::byte*>(&tied));
     return tied;
   }
 
   template <class Element>
-  HWY_NOINLINE void set_bundles(const typename State::template Bundles<Element>& tied) {
+  HWY_NOINLINE void set_bundles(const typename Base::template Bundles<Element>& tied) {
     transfer_run<Element, kTileValues>(words_, reinterpret_cast<const std::byte*>(&tied));
   }
-
-  template <class Predicate>
-  [[nodiscard]] HWY_NOINLINE HWY_FLATTEN Mask where_next(Predicate predicate) const {
-    Mask ends{};
-    for (std::size_t row = 0; row < kRows; ++row) {
-      const Word* words = words_ + row * kLanes;
-      const unsigned lanes = row + 1 < kRows ? kLanes : kLanes - 1;
-      for (unsigned lane = 0; lane < lanes; ++lane)
-        ends[lane] |= std::uint32_t{predicate(words[lane], words[lane + 1])} << row;
-    }
-    return ends;
-  }
-
-  HWY_NOINLINE void keep(const Mask& mask) {
-    const Mask bitmap = Masks<SimdTile>::transposed(mask);
-    Word* out = words_;
-    for (std::size_t row = 0; row < kRows; ++row) {
-      for (std::uint32_t lanes = bitmap[row]; lanes != 0; lanes &= lanes - 1)
-        *out++ = words_[row * kLanes + lowest_one(lanes)];
-    }
-    std::fill(out, words_ + kTileValues, words_[0]);
-  }
-
-  /// From the back, so that no word is overwritten before its last use.
-  HWY_NOINLINE void spread(const Mask& ends) {
-    const Mask bitmap = Masks<SimdTile>::transposed(ends);
-    std::size_t rank = HostWarp::sum(Masks<SimdTile>::counts(ends));
-    for (std::size_t row = kRows; row-- > 0;) {
-      Word* out = words_ + row * kLanes;
-      if (bitmap[row] == 0) {
-        std::fill_n(out, kLanes, Word{words_[rank]});
-        continue;
-      }
-#pragma GCC unroll 32
-      for (int lane = kLanes - 1; lane >= 0; --lane) out[lane] = words_[rank -= bitmap[row] >> lane & 1];
-    }
-  }
-
-  [[nodiscard]] HWY_NOINLINE Mask named_places() const {
-    Mask named{};
-    for (unsigned i = 0; i < extent.x; ++i)
-      named[(words_[i] - 1) % kLanes] |= 1U << (words_[i] - 1) / kLanes % kRows;
-    return named;
-  }
-
-  template <class Predicate>
-  [[nodiscard]] HWY_NOINLINE bool all(Predicate predicate) {
-    lookahead.fetch_share();
-    Word failures = 0;
-    for (const Word word : words_) failures |= predicate(word) ? 0 : ~Word{0};
-    return failures == 0;
-  }
-
-  template <class F, class Predicate>
-  Mask map_unless(F f, Predicate predicate) {
-    return where([f, predicate](Word& word) {
-      const bool is_kept = predicate(word);
-      const Word mapped = f(word);
-      word = is_kept ? word : mapped;
-      return is_kept;
-    });
-  }
-
-  template <class Predicate>
-  HWY_NOINLINE HWY_FLATTEN Mask where(Predicate predicate) {
-    lookahead.fetch_share();
-    std::array<Word, kLanes> rows{};
-    for (unsigned row = kRows; row-- > 0;) {
-      Word* words = words_ + std::size_t{row} * kLanes;
-      for (unsigned lane = 0; lane < kLanes; ++lane)
-        rows[lane] = 2 * rows[lane] + (predicate(words[lane]) ? 1 : 0);
-    }
-    return HostWarp::lanes([&](unsigned lane) { return static_cast<std::uint32_t>(rows[lane]); });
-  }
-
-  template <class F>
-  HWY_NOINLINE void map_where(const Mask& mask, F f) {
-    for_each_row_of(mask, [&](Word* words, unsigned, auto blend) {
-      for (unsigned lane = 0; lane < kLanes; ++lane) words[lane] = blend(lane, f(words[lane]), words[lane]);
-    });
-  }
-
-  [[nodiscard]] Word first_of(const Mask& mask) const {
-    const unsigned lane = lowest_one(HostWarp::ballot([&](unsigned i) { return mask[i] != 0; }));
-    return words_[lowest_one(mask[lane]) * kLanes + lane];
-  }
-
-  HWY_NOINLINE void fill(const Mask& mask, Word start) {
-    if (shape.is_line()) {
-      for_each_row_of(mask, [&](Word* words, unsigned row, auto) {
-        Word last = row == 0 ? start : words[-1];
-        for (unsigned lane = 0; lane < kLanes; ++lane)
-          words[lane] = last = (mask[lane] >> row & 1) != 0 ? last : words[lane];
-      });
-      return;
-    }
-    const unsigned line = shape.sides().x;
-    std::array<Word, kLanes> starts;
-    starts.fill(start);
-    for_each_row_of(mask, [&](Word* words, unsigned row, auto blend) {
-      const Word* above = row * kLanes < line ? starts.data() : words - line;
-#pragma GCC ivdep
-      for (unsigned lane = 0; lane < kLanes; ++lane) words[lane] = blend(lane, above[lane], words[lane]);
-    });
-  }
-
-  void list(const Mask& mask, const Mask& /*start*/, unsigned count) {
-    if (std::uint32_t* out = record.push(count * kWordSize)) {
-      for_each_listed(mask, out,
-                      [](Word word, std::uint32_t* at) { Record<HostWarp>::store_word(at, word); });
-    }
-  }
-
-  void unlist(const Mask& mask, const Mask& /*start*/, unsigned count) {
-    for_each_listed(mask, record.pop(count * kWordSize), [](Word& word, const std::uint32_t* at) {
-      word = Record<HostWarp>::load_word<Word>(at);
-    });
-  }
-
-  void arrange_by_rows() {}
-  void discard() {}
-  [[nodiscard]] Word first() const { return words_[0]; }
-  Word& at(unsigned row, unsigned lane) { return words_[std::size_t{row} * kLanes + lane]; }
-
-  Word exchange_first(Word value) { return std::exchange(words_[0], value); }
 
   void difference_yz() {
     lookahead.fetch_share();
@@ -259,7 +151,10 @@ class SimdTile : public TileState<Word, HostWarp> {
  private:
   using Axes = SimdAxes<Word>;
   using Codes = std::array<std::uint8_t, kTileGroups>;
-  static constexpr unsigned kWordSize = sizeof(Word) / 4;
+
+  static HostCoder<Word> coder_of(StageCode code) {
+    return std::get<HostCoder<Word>>(find_stage(code.id())->coders);
+  }
 
   template <class Element>
   static HWY_INLINE Word read(const std::byte* at) {
@@ -329,33 +224,6 @@ class SimdTile : public TileState<Word, HostWarp> {
     }
   }
 
-  /// Calls f(its words, row, blend) for each row that the mask touches. blend(lane, a, b) is a in the mask.
-  template <class F>
-  HWY_INLINE void for_each_row_of(const Mask& mask, F f) {
-    std::array<Word, kLanes> lanes;
-    std::uint32_t rows = 0;
-    for (unsigned lane = 0; lane < kLanes; ++lane) {
-      lanes[lane] = mask[lane];
-      rows |= mask[lane];
-    }
-    for (; rows != 0; rows &= rows - 1) {
-      const unsigned row = lowest_one(rows);
-      f(words_ + std::size_t{row} * kLanes, row, [&lanes, row](unsigned lane, Word a, Word b) {
-        return b ^ ((a ^ b) & (Word{0} - (lanes[lane] >> row & 1)));
-      });
-    }
-  }
-
-  template <class Cursor, class F>
-  void for_each_listed(const Mask& mask, Cursor at, F f) {
-    for (unsigned lane = 0; lane < kLanes; ++lane) {
-      for (std::uint32_t rows = mask[lane]; rows != 0; rows &= rows - 1, at += kWordSize) {
-        f(words_[lowest_one(rows) * kLanes + lane], at);
-      }
-    }
-  }
-
-  alignas(64) Word words_[kTileValues];
   SimdPacker<Word> packer_;
 };
 

@@ -1,4 +1,5 @@
 #include <algorithm>
+#include <numeric>
 
 #include "cuda/dictionaries.hpp"
 #include "cuda/runner.hpp"
@@ -92,20 +93,34 @@ class DeviceExecutor final : public Executor {
 
   std::vector<std::uint32_t> measure(std::span<const Trial> trials) override {
     const DeviceScope scope(device_);
+    std::vector<Kernel<MeasureArguments>> kernels;
+    for (const Trial& trial : trials) kernels.push_back(measure_kernel(trial));
+    const auto function_of = [&](std::size_t i) {
+      return reinterpret_cast<std::uintptr_t>(kernels[i].function);
+    };
+    // The trials of each kernel share a launch.
+    std::vector<std::size_t> order(trials.size());
+    std::iota(order.begin(), order.end(), 0);
+    std::ranges::stable_sort(order, {}, function_of);
+    std::vector<Trial> sorted;
+    for (const std::size_t i : order) sorted.push_back(trials[i]);
+
     Tables tables;
-    const std::size_t trials_at = tables.add(trials);
+    const std::size_t trials_at = tables.add(sorted);
     const std::size_t costs_at = tables.add(std::vector<std::uint32_t>(trials.size()));
     upload(tables);
+    auto* device_costs = tables.at<std::uint32_t>(costs_at);
     const std::uint32_t most_samples = std::ranges::max(trials, {}, &Trial::sample_count).sample_count;
-    const MeasureArguments arguments{tables.at<Trial>(trials_at), divide_up(most_samples, kSamplesPerBlock),
-                                     tables.at<std::uint32_t>(costs_at)};
-    for (const bool wide : {false, true}) {
-      if (std::ranges::none_of(trials,
-                               [&](const Trial& trial) { return has_wide_words(trial.type) == wide; }))
-        continue;
-      measure_kernel(wide).launch(trials.size() * arguments.blocks_per_trial, stream_, arguments);
+    const std::uint32_t blocks_each = divide_up(most_samples, kSamplesPerBlock);
+    for (std::size_t first = 0, end = 0; first < order.size(); first = end) {
+      while (end < order.size() && function_of(order[end]) == function_of(order[first])) ++end;
+      kernels[order[first]].launch((end - first) * blocks_each, stream_,
+                                   {tables.at<Trial>(trials_at) + first, blocks_each, device_costs + first});
     }
-    return download(arguments.costs, trials.size());
+    const std::vector<std::uint32_t> sorted_costs = download(device_costs, trials.size());
+    std::vector<std::uint32_t> costs(trials.size());
+    for (std::size_t i = 0; i < order.size(); ++i) costs[order[i]] = sorted_costs[i];
+    return costs;
   }
 
   std::vector<Outcome> compress(const Work& work, std::span<const CompressItem> items) override {

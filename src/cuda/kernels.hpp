@@ -76,13 +76,18 @@ struct DecodeArguments {
 
 inline constexpr unsigned kSamplesPerBlock = 4;
 
-/// Takes `blocks_per_trial` blocks for each trial, and skips those of the other word size.
+/// Takes `blocks_per_trial` blocks for each trial.
 struct MeasureArguments {
   const Trial* trials;
   std::uint32_t blocks_per_trial;
   std::uint32_t* costs;  ///< All zero at the launch.
 };
-Kernel<MeasureArguments> measure_kernel(bool wide_words);
+
+struct Measurer {
+  bool (*runs)(const Trial&);
+  Kernel<MeasureArguments> kernel;
+};
+std::vector<Measurer> builtin_measurers();
 
 inline constexpr std::uint64_t kScanChunkBytes = 128 << 10;
 

@@ -1,31 +1,88 @@
 #include "cuda/presets.hpp"
 
 #include <algorithm>
+#include <mutex>
+#include <shared_mutex>
 
 namespace bitfold::cuda {
 namespace {
 
+struct Catalogue {
+  std::shared_mutex mutex;
+  std::vector<PageKernels> page_kernels;  ///< The fastest first.
+  std::vector<Measurer> measurers = builtin_measurers();
+
+  Catalogue() {
+    for (const auto family :
+         {field_kernels, column_kernels, chosen_kernels, lossless_field_kernels, dictionary_kernels,
+          lean_kernels_32, lean_kernels_64, general_kernels_32, general_kernels_64})
+      std::ranges::copy(family(), std::back_inserter(page_kernels));
+  }
+};
+
+Catalogue& catalogue() {
+  static Catalogue all;
+  return all;
+}
+
+[[noreturn]] void throw_no_kernel(std::span<const Program> programs, bool forgo_presets) {
+  std::string names;
+  for (const Program& program : programs) {
+    for (const StageCode code : std::span(program.stages, program.size)) {
+      const std::string name = std::string("'").append(find_stage(code.id())->name).append("'");
+      if (code.id() >= kFirstUserStage && names.find(name) == std::string::npos)
+        names += (names.empty() ? "" : " and ") + name;
+    }
+  }
+  throw Error(Status::unsupported, "no GPU kernel runs stage " + names +
+                                       " in this pipeline and on this array: pass register_kernels " +
+                                       (forgo_presets ? "an Interpreter" : "a Preset or Interpreter") +
+                                       " that does, or use the CPU");
+}
+
 /// A decoder also runs the tables.
-const PageKernels& fastest_for(const JobList& jobs, const JobList& tables, bool forgo_presets) {
-  static const std::vector<PageKernels> all = [] {
-    std::vector<PageKernels> list;
-    for (const auto family : {field_kernels, column_kernels, chosen_kernels, lossless_field_kernels,
-                              dictionary_kernels, general_kernels_32, general_kernels_64})
-      std::ranges::copy(family(), std::back_inserter(list));
-    return list;
-  }();
-  return *std::ranges::find_if(all, [&](const PageKernels& kernels) {
-    return (!forgo_presets || kernels.reads_large_tables) &&
-           std::ranges::all_of(jobs.segments, kernels.runs) &&
-           std::ranges::all_of(tables.segments, kernels.runs) &&
-           (kernels.reads_large_tables || std::ranges::all_of(tables.segments, is_small_table));
-  });
+PageKernels fastest_for(const JobList& jobs, const JobList& tables, bool forgo_presets) {
+  const std::shared_lock lock(catalogue().mutex);
+  for (const PageKernels& kernels : catalogue().page_kernels) {
+    if ((!forgo_presets || kernels.generality == Generality::general) &&
+        std::ranges::all_of(jobs.segments, kernels.runs) &&
+        std::ranges::all_of(tables.segments, kernels.runs) &&
+        (kernels.reads_large_tables || std::ranges::all_of(tables.segments, is_small_table)))
+      return kernels;
+  }
+  std::vector<Program> programs;
+  for (const JobList* list : {&jobs, &tables}) {
+    for (const SegmentJob& job : list->segments) programs.push_back(job.program);
+  }
+  throw_no_kernel(programs, forgo_presets);
 }
 
 }  // namespace
 
+void enrol(const PageKernels& kernels) {
+  const std::scoped_lock lock(catalogue().mutex);
+  std::vector<PageKernels>& all = catalogue().page_kernels;
+  if (std::ranges::none_of(
+          all, [&](const PageKernels& other) { return other.encoder.function == kernels.encoder.function; }))
+    all.insert(std::ranges::lower_bound(all, kernels.generality, {}, &PageKernels::generality), kernels);
+}
+
+void enrol(const Measurer& measurer) {
+  const std::scoped_lock lock(catalogue().mutex);
+  std::vector<Measurer>& all = catalogue().measurers;
+  if (std::ranges::count(all, measurer.runs, &Measurer::runs) == 0) all.push_back(measurer);
+}
+
+Kernel<MeasureArguments> measure_kernel(const Trial& trial) {
+  const std::shared_lock lock(catalogue().mutex);
+  for (const Measurer& measurer : catalogue().measurers) {
+    if (measurer.runs(trial)) return measurer.kernel;
+  }
+  throw_no_kernel({&trial.program, 1}, false);
+}
+
 Encoder encode_kernel(const JobList& jobs, const JobList& tables, int device, bool forgo_presets) {
-  const PageKernels& kernels = fastest_for(jobs, {}, forgo_presets);
+  const PageKernels kernels = fastest_for(jobs, {}, forgo_presets);
   Encoder encoder{kernels.encoder};
   if (!kernels.keeps_index) return encoder;
   unsigned bytes = 0;

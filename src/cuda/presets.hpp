@@ -7,6 +7,7 @@ namespace bitfold::cuda {
 
 struct PageKernels {
   bool (*runs)(const SegmentJob&);
+  Generality generality;
   bool reads_large_tables;
   bool keeps_index;
   // With no room for a dictionary:
@@ -14,22 +15,29 @@ struct PageKernels {
   Kernel<DecodeArguments> decoder;
 };
 
-// Each is a file in presets/. The earlier ones are faster, and the last two run any job between them.
+// Each is a file in presets/. The earlier ones are faster, and the last two run any job of built-in stages.
 std::vector<PageKernels> field_kernels();
 std::vector<PageKernels> column_kernels();
 std::vector<PageKernels> chosen_kernels();
 std::vector<PageKernels> lossless_field_kernels();
 std::vector<PageKernels> dictionary_kernels();
+std::vector<PageKernels> lean_kernels_32();
+std::vector<PageKernels> lean_kernels_64();
 std::vector<PageKernels> general_kernels_32();
 std::vector<PageKernels> general_kernels_64();
+
+/// For kernels that a user has compiled. Page kernels go before the others of their generality.
+void enrol(const PageKernels& kernels);
+void enrol(const Measurer& measurer);
 
 struct Encoder {
   Kernel<EncodeArguments> kernel;
   bool takes_indexes = false;
 };
 
-/// The fastest that can run all of the jobs.
+/// The fastest that can run all of the jobs. These three throw if there is none, for want of a user's stage.
 Encoder encode_kernel(const JobList& jobs, const JobList& tables, int device, bool forgo_presets);
 Kernel<DecodeArguments> decode_kernel(const Pass& pass, bool forgo_presets);
+Kernel<MeasureArguments> measure_kernel(const Trial& trial);
 
 }  // namespace bitfold::cuda

@@ -1,33 +1,8 @@
 // The kernels that look at data before it is coded: sampled sizes, ranges, and gathering headers.
-#include "cuda/blocks.cuh"
+#include "cuda/measurer.cuh"
 
 namespace bitfold::cuda {
 namespace {
-
-template <class Word>
-using SampleRecords = std::uint32_t[kSamplesPerBlock][WarpTile<Word>::kBufferWords];
-
-template <class Word>
-__global__ void __launch_bounds__(kSamplesPerBlock* kLanes) measure_trials(const MeasureArguments arguments) {
-  const unsigned warp = Warp::number();
-  const std::uint32_t number = blockIdx.x / arguments.blocks_per_trial;
-  const std::uint32_t sample = blockIdx.x % arguments.blocks_per_trial * kSamplesPerBlock + warp;
-  const Trial& trial = arguments.trials[number];
-  if (sample >= trial.sample_count || has_wide_words(trial.type) != (sizeof(Word) == 8)) return;
-  WarpTile<Word> tile;
-  tile.type = trial.type;
-  tile.precision = &trial.precision;
-  tile.record.only_count();
-  const std::uint32_t first_byte = aim(tile, trial.tiling, trial.sampled_tile(sample));
-  const auto load = [&] {
-    tile.load(static_cast<const std::byte*>(trial.values) + first_byte, trial.tiling.strides);
-  };
-  load();
-  const TileEntry entry = encode_values<BuiltinStages>(
-      tile, trial.program, trial.intake, first_byte >> element_bytes_log2(trial.type),
-      shared_memory<SampleRecords<Word>>()[warp], 0, load, [&] { trial.intake.book.encode(tile); });
-  Warp::once([&] { atomicAdd(arguments.costs + number, trial.cost(entry, tile.extent)); });
-}
 
 constexpr unsigned kScanWarps = 8;
 constexpr unsigned kScanThreads = kScanWarps * kLanes;
@@ -117,12 +92,8 @@ __global__ void __launch_bounds__(kMoveThreads) move_bytes(const Move* moves) {
 
 }  // namespace
 
-Kernel<MeasureArguments> measure_kernel(bool wide_words) {
-  const auto kernel = []<class Word>(Word) {
-    return Kernel<MeasureArguments>{measure_trials<Word>, kSamplesPerBlock * kLanes,
-                                    sizeof(SampleRecords<Word>)};
-  };
-  return wide_words ? kernel(std::uint64_t{}) : kernel(std::uint32_t{});
+std::vector<Measurer> builtin_measurers() {
+  return {measurer_for<std::uint32_t, BuiltinStages>(), measurer_for<std::uint64_t, BuiltinStages>()};
 }
 
 Kernel<ScanArguments> scan_chunks_kernel() { return {scan_chunks, kScanThreads, sizeof(WarpExtremes)}; }

@@ -1,6 +1,7 @@
 #include "format/headers.hpp"
 
 #include <algorithm>
+#include <utility>
 
 namespace bitfold {
 namespace {
@@ -10,6 +11,9 @@ constexpr std::uint32_t kHasFill = 1U << 4;
 constexpr std::uint32_t kIsNullable = 1U << 5;
 /// Its settings are the log2 of its capacity in 8 bits, and then the number of stages for its values.
 constexpr unsigned kDictionaryId = 18;
+/// A user's stage. Its name follows.
+constexpr unsigned kNamedId = 255;
+constexpr unsigned kNameWords = kMaxStageNameBytes / 4;
 constexpr std::size_t kShapeOffset = std::size_t{4} * header_word::kShape;
 
 std::uint64_t check_of(std::span<const std::uint32_t> words, std::uint64_t seed) {
@@ -33,9 +37,9 @@ std::uint64_t take_varint(std::span<const std::byte>& bytes) {
   throw_damaged("the shape in its header is malformed");
 }
 
-std::uint32_t layout_word(const TileLayout& layout, unsigned stage_count) {
+std::uint32_t layout_word(const TileLayout& layout, unsigned stage_words) {
   return layout.shape.x_log2 | layout.shape.y_log2 << 4 | layout.x_axes << 8 |
-         unsigned{layout.transposed} << 15 | layout.y_axes << 16 | stage_count << 24;
+         unsigned{layout.transposed} << 15 | layout.y_axes << 16 | stage_words << 24;
 }
 
 TileLayout layout_from(std::uint32_t word) {
@@ -48,6 +52,57 @@ std::uint64_t segment_page_count(const Choice& choice, const Segment& segment) {
 
 std::uint64_t most_page_overhead(std::uint64_t tile_count, Type type) {
   return page_count(tile_count, type) * 4 * (1 + kCheckWords + entry_table_words(type));
+}
+
+[[noreturn]] void throw_unknown_stage(const std::string& which, const std::string& why) {
+  throw Error(Status::unsupported, "the frame uses stage " + which + ", which " + why);
+}
+
+/// The stage words of a segment's header, read from the front.
+class StageWords {
+ public:
+  explicit StageWords(std::span<const std::byte> bytes) : left_(bytes) {}
+
+  [[nodiscard]] bool at_end() const { return left_.empty(); }
+  [[nodiscard]] StageCode peek() const { return {at_end() ? 0 : load_u32(left_.data())}; }
+  StageCode take_word() { return {load_u32(take(4).data())}; }
+
+  /// With the number that it has in this process.
+  StageCode take_stage() {
+    const StageCode code = take_word();
+    if (code.id() == kNamedId) return StageCode::of(take_name().id, code.settings());
+    if (code.id() >= kFirstUserStage || find_stage(code.id()) == nullptr)
+      throw_unknown_stage(std::to_string(code.id()), "this build lacks");
+    return code;
+  }
+
+ private:
+  std::span<const std::byte> take(std::size_t count) {
+    if (left_.size() < count) throw_damaged("the stages in a segment's header are cut short");
+    return std::exchange(left_, left_.subspan(count)).first(count);
+  }
+
+  const StageInfo& take_name() {
+    std::string name(reinterpret_cast<const char*>(take(kMaxStageNameBytes).data()), kMaxStageNameBytes);
+    name.erase(name.find_last_not_of('\0') + 1);
+    if (!is_stage_name(name)) throw_damaged("the name of a stage in it is not legal");
+    for (const StageInfo& stage : all_stages()) {
+      if (stage.id >= kFirstUserStage && stage.name == name) return stage;
+    }
+    throw_unknown_stage("'" + name + "'", "is a user's own, and which this program has not registered");
+  }
+
+  std::span<const std::byte> left_;
+};
+
+/// `count` is that of the users' stages before the program, and gains its own.
+std::optional<ProgramFault> find_surplus_user_stage(const Program& program, unsigned& count) {
+  for (unsigned i = 0; i < program.size; ++i) {
+    if (program.stages[i].id() >= kFirstUserStage && ++count > kMaxUserStages)
+      return ProgramFault{
+          i, "a pipeline has at most " + std::to_string(kMaxUserStages) + " stages that are not built in"};
+  }
+  return std::nullopt;
 }
 
 void check_meaning(const StoredHeader& header) {
@@ -149,7 +204,13 @@ SegmentHeader SegmentHeader::of(const Choice& choice, std::uint32_t segment_numb
   SegmentHeader header;
   unsigned checked = 1;
   const auto append = [&](const Program& program) {
-    for (unsigned i = 0; i < program.size; ++i) header.words[checked++] = program.stages[i].word;
+    for (const StageCode code : std::span(program.stages, program.size)) {
+      const bool is_named = code.id() >= kFirstUserStage;
+      header.words[checked++] = StageCode::of(is_named ? kNamedId : code.id(), code.settings()).word;
+      if (!is_named) continue;
+      find_stage(code.id())->name.copy(reinterpret_cast<char*>(header.words + checked), kMaxStageNameBytes);
+      checked += kNameWords;
+    }
   };
   if (const auto& [capacity, values] = choice.dictionary; capacity > 0) {
     header.words[checked++] = StageCode::of(kDictionaryId, lowest_one(capacity) | values.size << 8).word;
@@ -166,6 +227,10 @@ SegmentHeader SegmentHeader::of(const Choice& choice, std::uint32_t segment_numb
 std::optional<ChoiceFault> find_fault(const Choice& choice, const ArraySpec& spec, Bound::Kind bound) {
   const auto& [capacity, values] = choice.dictionary;
   const bool is_line = choice.layout.shape.is_line();
+  unsigned user_stages = 0;
+  if (const auto fault = find_surplus_user_stage(values, user_stages)) return ChoiceFault{true, *fault};
+  if (const auto fault = find_surplus_user_stage(choice.program, user_stages))
+    return ChoiceFault{false, *fault};
   if (capacity > 0) {
     const Context context{spec.type, Bound::Kind::lossless, true, true, capacity > kSmallDictionaryEntries};
     if (const auto fault = find_fault(values, context)) return ChoiceFault{true, *fault};
@@ -192,28 +257,18 @@ Choice parse_segment_header(std::span<const std::byte> bytes, const Segment& seg
 
   Choice choice{layout_from(first), {}};
   if (!Tiling::of(segment, choice.layout)) fail("has an impossible tile layout");
-  unsigned left = first >> 24;
-  const auto next = [&] {
-    return StageCode{load_u32(bytes.data() + std::size_t{4} * (1 + (first >> 24) - left))};
+  StageWords words(bytes.subspan(4, std::size_t{4} * (first >> 24)));
+  const auto read_stage = [&](Program& program) {
+    if (program.size == kMaxStages) fail("has too many stages");
+    program.stages[program.size++] = words.take_stage();
   };
-  const auto read = [&](Program& program, unsigned size) {
-    if (size > std::min(left, kMaxStages)) fail("has too many stages");
-    for (; program.size < size; --left) {
-      if (find_stage(next().id()) == nullptr) {
-        throw Error(Status::unsupported,
-                    "the frame uses stage " + std::to_string(next().id()) + ", which this build lacks");
-      }
-      program.stages[program.size++] = next();
-    }
-  };
-  if (left > 0 && next().id() == kDictionaryId) {
-    const std::uint32_t settings = next().settings();
+  if (words.peek().id() == kDictionaryId) {
+    const std::uint32_t settings = words.take_word().settings();
     if (settings % 256 > lowest_one(kMaxDictionaryEntries)) fail("has too large a dictionary");
     choice.dictionary.capacity = 1U << settings % 256;
-    --left;
-    read(choice.dictionary.values, settings / 256);
+    while (choice.dictionary.values.size < settings / 256) read_stage(choice.dictionary.values);
   }
-  read(choice.program, left);
+  while (!words.at_end()) read_stage(choice.program);
   if (const auto found = find_fault(choice, frame.spec, frame.bound.kind))
     fail("has an impossible pipeline: " + found->fault.message);
   return choice;

@@ -23,7 +23,10 @@ inline constexpr unsigned kShape = 9;
 
 inline constexpr std::size_t kFramePrefixBytes = 8;  ///< Enough to tell the size of the header.
 inline constexpr std::size_t kMaxFrameHeaderBytes = 160;
-inline constexpr std::size_t kMaxSegmentHeaderBytes = std::size_t{4} * (2 + 2 * kMaxStages + kCheckWords);
+/// In a segment, with those for its dictionary. Each has its name in the header.
+inline constexpr unsigned kMaxUserStages = 4;
+inline constexpr std::size_t kMaxSegmentHeaderBytes =
+    std::size_t{4} * (2 + 2 * kMaxStages + kCheckWords) + kMaxUserStages * kMaxStageNameBytes;
 inline constexpr std::size_t kDirectoryEntryBytes = 8;
 
 BITFOLD_FN std::uint64_t directory_bytes(std::uint32_t segment_count) {

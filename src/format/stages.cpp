@@ -1,18 +1,14 @@
 #include "format/stages.hpp"
 
-#include <algorithm>
-#include <bit>
 #include <cmath>
 
 namespace bitfold {
 namespace {
 
-std::uint32_t setting_mask(const Parameter& parameter) { return std::bit_ceil(parameter.count()) - 1; }
-
 bool has_legal_settings(const StageInfo& stage, std::uint32_t settings) {
   for (const Parameter& parameter : stage.parameters) {
     if (setting_of(parameter, settings) >= parameter.count()) return false;
-    settings &= ~(setting_mask(parameter) << parameter.shift);
+    settings &= ~(parameter.mask() << parameter.shift);
   }
   return settings == 0;
 }
@@ -41,27 +37,8 @@ std::optional<std::string> why_not_next(const StageInfo& stage, StageCode code, 
 
 }  // namespace
 
-std::span<const StageInfo> all_stages() {
-  static const std::vector<StageInfo> stages = [] {
-    std::vector<StageInfo> list;
-    BuiltinStages::for_each_stage([&]<class Stage>(Stage) {
-      list.push_back({Stage::kId, Stage::kName, Stage::kSummary, Stage::kTakes, Stage::kGives, Stage::kBound,
-                      Stage::kParameters, Stage::accepts, Stage::kHandicap, Stage::kNeedsLine,
-                      Stage::kDecodesPoints, Stage::kChild});
-    });
-    return list;
-  }();
-  return stages;
-}
-
-const StageInfo* find_stage(unsigned id) {
-  const auto stages = all_stages();
-  const auto found = std::ranges::find(stages, id, &StageInfo::id);
-  return found != stages.end() ? &*found : nullptr;
-}
-
 unsigned setting_of(const Parameter& parameter, std::uint32_t settings) {
-  return settings >> parameter.shift & setting_mask(parameter);
+  return settings >> parameter.shift & parameter.mask();
 }
 
 std::string value_text(const Parameter& parameter, unsigned index) {
@@ -70,8 +47,8 @@ std::string value_text(const Parameter& parameter, unsigned index) {
 }
 
 StageCode with_setting(StageCode code, const Parameter& parameter, unsigned index) {
-  return StageCode::of(code.id(), (code.settings() & ~(setting_mask(parameter) << parameter.shift)) |
-                                      index << parameter.shift);
+  return StageCode::of(code.id(),
+                       (code.settings() & ~(parameter.mask() << parameter.shift)) | index << parameter.shift);
 }
 
 std::optional<ProgramFault> find_fault(const Program& program, const Context& context) {

@@ -1,27 +1,11 @@
-// The registry as data, and the rules that a pipeline must follow.
+// Stages' settings, and the rules that a pipeline must follow.
 #pragma once
 
 #include "bitfold/stages/registry.hpp"
+#include "format/stage_table.hpp"
 
 namespace bitfold {
 
-struct StageInfo {
-  unsigned id;
-  std::string_view name;
-  std::string_view summary;
-  Flow takes;
-  Flow gives;
-  Bound::Kind bound;
-  std::span<const Parameter> parameters;
-  bool (*accepts)(Type);
-  unsigned handicap;
-  bool needs_line;
-  bool decodes_points;
-  std::string_view child;
-};
-
-std::span<const StageInfo> all_stages();
-const StageInfo* find_stage(unsigned id);
 /// The index of the value that `settings` holds for `parameter`.
 unsigned setting_of(const Parameter& parameter, std::uint32_t settings);
 /// The value with that index, as pipeline text has it.

@@ -2,7 +2,6 @@
 
 #include <algorithm>
 #include <bit>
-#include <charconv>
 
 #include "plan/pipeline_scanner.hpp"
 
@@ -137,11 +136,6 @@ DictionaryRequest parse_dictionary(const Call& call) {
     request.capacity = std::bit_ceil(static_cast<std::uint32_t>(entries));
   }
   return request;
-}
-
-std::string shortest_text(double value) {
-  std::array<char, 32> digits{};
-  return {digits.data(), std::to_chars(digits.data(), digits.data() + digits.size(), value).ptr};
 }
 
 std::string layout_text(const TileLayout& layout) {

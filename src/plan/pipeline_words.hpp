@@ -2,6 +2,7 @@
 #pragma once
 
 #include <array>
+#include <charconv>
 
 #include "bitfold/types.hpp"
 
@@ -27,5 +28,11 @@ inline constexpr std::array<BoundKey, 3> kBoundKeys{
     {{"abs", Bound::Kind::absolute, Bound::Kind::absolute},
      {"range", Bound::Kind::range, Bound::Kind::absolute},
      {"pointwise", Bound::Kind::pointwise, Bound::Kind::pointwise}}};
+
+/// In the fewest digits that read back exactly.
+inline std::string shortest_text(double value) {
+  std::array<char, 32> digits{};
+  return {digits.data(), std::to_chars(digits.data(), digits.data() + digits.size(), value).ptr};
+}
 
 }  // namespace bitfold

@@ -1,4 +1,5 @@
-// What a stage is. A stage is a type with these members, and one entry in stages/registry.hpp:
+// What a stage is. A stage is a type with these members, and one entry in stages/registry.hpp or, for a
+// user's, a call in extend.hpp:
 //
 //   kId, kName                    Its number in frames, and its name in pipeline text.
 //   kSummary                      What it does, in one line.
@@ -47,6 +48,8 @@ struct Parameter {
   [[nodiscard]] constexpr unsigned count() const {
     return values.empty() ? most - least + 1 : static_cast<unsigned>(values.size());
   }
+  /// The bits of an index.
+  [[nodiscard]] constexpr std::uint32_t mask() const { return std::bit_ceil(count()) - 1; }
 };
 
 /// A stage that can have a child pipeline works around those after it, so a program lists it more than once,
@@ -205,6 +208,13 @@ struct Maybe : Stage {
   static constexpr bool kIsOptional = true;
 };
 
+template <class Stage>
+struct Unwrapped : std::type_identity<Stage> {};
+template <class Stage, std::uint32_t Settings>
+struct Unwrapped<Fixed<Stage, Settings>> : Unwrapped<Stage> {};
+template <class Stage>
+struct Unwrapped<Maybe<Stage>> : Unwrapped<Stage> {};
+
 /// Runs one sequence of stages on one element type, both known to the compiler. An unsigned type stands for
 /// all of its size.
 template <Type ElementType, class... Stages>
@@ -212,7 +222,7 @@ struct Preset {
   static_assert((ElementType >= Type::f16 && ElementType <= Type::f64) ||
                     ((Stages::kBound == Bound::Kind::lossless) && ...),
                 "a preset with a quantiser names its float type");
-  using InAnyOrder = Interpreter<Stages...>;
+  using InAnyOrder = Interpreter<typename Unwrapped<Stages>::type...>;
 
   static constexpr Generality kGenerality = Generality::preset;
   static constexpr std::optional<Type> kType = ElementType;

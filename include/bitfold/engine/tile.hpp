@@ -3,7 +3,8 @@
 //
 // Stages are written once, against the operations below. Each back end supplies them in a class that
 // derives from `TileState`: `WarpTile` in one warp's registers, and `SimdTile` in a CPU's first cache.
-// `PointTile` has those that it takes to decode one value alone.
+// `PointTile` has those that it takes to decode one value alone. On a CPU, users' stages get a `HostTile`,
+// which lacks bundles, differences, sums, groups, loads and stores.
 //
 //   map(f)                     Replaces every word w by f(w).
 //   all(p) -> bool             Whether every word satisfies p.

@@ -16,6 +16,7 @@ PageKernels compile_for() {
            (Pipeline::kTakesNullsAndSlices || (!job.is_nullable && !job.is_slice()));
   };
   return {runs,
+          Pipeline::kGenerality,
           kReadsLargeTables<Pipeline>,
           kKeepsIndex<Pipeline>,
           {encode_pages<Word, Pipeline>, kEncodeThreads<Word>, sizeof(EncodeShared<Word, Pipeline>)},

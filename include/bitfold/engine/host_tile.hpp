@@ -1,0 +1,220 @@
+// A tile in a CPU's first cache, in canonical order, with the operations that are plain loops;
+// engine/tile.hpp has their contract. Users' stages run on it as it is, and the built-in ones on a class that
+// adds the rest.
+#pragma once
+
+#include <algorithm>
+#include <utility>
+
+#include "bitfold/engine/masks.hpp"
+#include "bitfold/engine/serial_warp.hpp"
+#include "bitfold/engine/words.hpp"
+
+#ifdef __CUDACC__
+#define BITFOLD_HOST_PRAGMA(text)
+#else
+#define BITFOLD_HOST_PRAGMA(text) _Pragma(text)
+#endif
+
+namespace bitfold {
+
+struct HostWarp : SerialWarp {};
+
+/// A CPU would often mispredict whether bits spill into the next word. A record's slack is safe to touch.
+template <>
+BITFOLD_FN void Record<HostWarp>::put_bits(std::uint32_t* words, unsigned bit, std::uint32_t value) {
+  words[bit / 32] |= value << bit % 32;
+  words[bit / 32 + 1] |= shifted_out(value, bit);
+}
+
+template <class Word>
+class HostTile : public TileState<Word, HostWarp> {
+  using State = TileState<Word, HostWarp>;
+
+ public:
+  using Mask = typename State::Mask;
+  using State::extent;
+  using State::record;
+  using State::shape;
+
+  [[nodiscard]] BITFOLD_FN bool is_constant() const {
+    if (words_[0] != words_[kTileValues - 1] || words_[0] != words_[kTileValues / 2 + 1]) return false;
+    Word differences = 0;
+    for (const Word word : words_) differences |= word ^ words_[0];
+    return differences == 0;
+  }
+
+  BITFOLD_FN void set(Word value) { std::fill_n(words_, kTileValues, value); }
+
+  template <class F>
+  BITFOLD_FN void map(F f) {
+    for (Word& word : words_) word = f(word);
+  }
+
+  template <class F, class Op>
+  BITFOLD_FN auto fold(F f, Op op) {
+    return fold_rows(*this, f, op);
+  }
+
+  template <class F>
+  BITFOLD_FN void each_place(unsigned count, F f) {
+    for (unsigned place = 0; place < count; ++place) f(words_[place], place);
+  }
+
+  template <class Predicate>
+  [[nodiscard]] BITFOLD_FN Mask where_next(Predicate predicate) const {
+    Mask ends{};
+    for (std::size_t row = 0; row < kRows; ++row) {
+      const Word* words = words_ + row * kLanes;
+      const unsigned lanes = row + 1 < kRows ? kLanes : kLanes - 1;
+      for (unsigned lane = 0; lane < lanes; ++lane)
+        ends[lane] |= std::uint32_t{predicate(words[lane], words[lane + 1])} << row;
+    }
+    return ends;
+  }
+
+  BITFOLD_FN void keep(const Mask& mask) {
+    const Mask bitmap = Masks<HostTile>::transposed(mask);
+    Word* out = words_;
+    for (std::size_t row = 0; row < kRows; ++row) {
+      for (std::uint32_t lanes = bitmap[row]; lanes != 0; lanes &= lanes - 1)
+        *out++ = words_[row * kLanes + lowest_one(lanes)];
+    }
+    std::fill(out, words_ + kTileValues, words_[0]);
+  }
+
+  /// From the back, so that no word is overwritten before its last use.
+  BITFOLD_FN void spread(const Mask& ends) {
+    const Mask bitmap = Masks<HostTile>::transposed(ends);
+    std::size_t rank = HostWarp::sum(Masks<HostTile>::counts(ends));
+    for (std::size_t row = kRows; row-- > 0;) {
+      Word* out = words_ + row * kLanes;
+      if (bitmap[row] == 0) {
+        std::fill_n(out, kLanes, Word{words_[rank]});
+        continue;
+      }
+      BITFOLD_HOST_PRAGMA("GCC unroll 32")
+      for (int lane = kLanes - 1; lane >= 0; --lane) out[lane] = words_[rank -= bitmap[row] >> lane & 1];
+    }
+  }
+
+  [[nodiscard]] BITFOLD_FN Mask named_places() const {
+    Mask named{};
+    for (unsigned i = 0; i < extent.x; ++i)
+      named[(words_[i] - 1) % kLanes] |= 1U << (words_[i] - 1) / kLanes % kRows;
+    return named;
+  }
+
+  template <class Predicate>
+  [[nodiscard]] BITFOLD_FN bool all(Predicate predicate) {
+    Word failures = 0;
+    for (const Word word : words_) failures |= predicate(word) ? 0 : ~Word{0};
+    return failures == 0;
+  }
+
+  template <class F, class Predicate>
+  BITFOLD_FN Mask map_unless(F f, Predicate predicate) {
+    return where([f, predicate](Word& word) {
+      const bool is_kept = predicate(word);
+      const Word mapped = f(word);
+      word = is_kept ? word : mapped;
+      return is_kept;
+    });
+  }
+
+  template <class Predicate>
+  BITFOLD_FN Mask where(Predicate predicate) {
+    std::array<Word, kLanes> rows{};
+    for (unsigned row = kRows; row-- > 0;) {
+      Word* words = words_ + std::size_t{row} * kLanes;
+      for (unsigned lane = 0; lane < kLanes; ++lane)
+        rows[lane] = 2 * rows[lane] + (predicate(words[lane]) ? 1 : 0);
+    }
+    return HostWarp::lanes([&](unsigned lane) { return static_cast<std::uint32_t>(rows[lane]); });
+  }
+
+  template <class F>
+  BITFOLD_FN void map_where(const Mask& mask, F f) {
+    for_each_row_of(mask, [&](Word* words, unsigned, auto blend) {
+      for (unsigned lane = 0; lane < kLanes; ++lane) words[lane] = blend(lane, f(words[lane]), words[lane]);
+    });
+  }
+
+  [[nodiscard]] BITFOLD_FN Word first_of(const Mask& mask) const {
+    const unsigned lane = lowest_one(HostWarp::ballot([&](unsigned i) { return mask[i] != 0; }));
+    return words_[lowest_one(mask[lane]) * kLanes + lane];
+  }
+
+  BITFOLD_FN void fill(const Mask& mask, Word start) {
+    if (shape.is_line()) {
+      for_each_row_of(mask, [&](Word* words, unsigned row, auto) {
+        Word last = row == 0 ? start : words[-1];
+        for (unsigned lane = 0; lane < kLanes; ++lane)
+          words[lane] = last = (mask[lane] >> row & 1) != 0 ? last : words[lane];
+      });
+      return;
+    }
+    const unsigned line = shape.sides().x;
+    std::array<Word, kLanes> starts;
+    starts.fill(start);
+    for_each_row_of(mask, [&](Word* words, unsigned row, auto blend) {
+      const Word* above = row * kLanes < line ? starts.data() : words - line;
+      BITFOLD_HOST_PRAGMA("GCC ivdep")
+      for (unsigned lane = 0; lane < kLanes; ++lane) words[lane] = blend(lane, above[lane], words[lane]);
+    });
+  }
+
+  BITFOLD_FN void list(const Mask& mask, const Mask& /*start*/, unsigned count) {
+    if (std::uint32_t* out = record.push(count * kWordSize)) {
+      for_each_listed(mask, out,
+                      [](Word word, std::uint32_t* at) { Record<HostWarp>::store_word(at, word); });
+    }
+  }
+
+  BITFOLD_FN void unlist(const Mask& mask, const Mask& /*start*/, unsigned count) {
+    for_each_listed(mask, record.pop(count * kWordSize), [](Word& word, const std::uint32_t* at) {
+      word = Record<HostWarp>::load_word<Word>(at);
+    });
+  }
+
+  BITFOLD_FN void arrange_by_rows() {}
+  BITFOLD_FN void discard() {}
+  [[nodiscard]] BITFOLD_FN Word first() const { return words_[0]; }
+  BITFOLD_FN Word& at(unsigned row, unsigned lane) { return words_[std::size_t{row} * kLanes + lane]; }
+
+  BITFOLD_FN Word exchange_first(Word value) { return std::exchange(words_[0], value); }
+
+ protected:
+  alignas(64) Word words_[kTileValues];
+
+ private:
+  static constexpr unsigned kWordSize = sizeof(Word) / 4;
+
+  /// Calls f(its words, row, blend) for each row that the mask touches. blend(lane, a, b) is a in the mask.
+  template <class F>
+  BITFOLD_FN void for_each_row_of(const Mask& mask, F f) {
+    std::array<Word, kLanes> lanes;
+    std::uint32_t rows = 0;
+    for (unsigned lane = 0; lane < kLanes; ++lane) {
+      lanes[lane] = mask[lane];
+      rows |= mask[lane];
+    }
+    for (; rows != 0; rows &= rows - 1) {
+      const unsigned row = lowest_one(rows);
+      f(words_ + std::size_t{row} * kLanes, row, [&lanes, row](unsigned lane, Word a, Word b) {
+        return b ^ ((a ^ b) & (Word{0} - (lanes[lane] >> row & 1)));
+      });
+    }
+  }
+
+  template <class Cursor, class F>
+  BITFOLD_FN void for_each_listed(const Mask& mask, Cursor at, F f) {
+    for (unsigned lane = 0; lane < kLanes; ++lane) {
+      for (std::uint32_t rows = mask[lane]; rows != 0; rows &= rows - 1, at += kWordSize) {
+        f(words_[lowest_one(rows) * kLanes + lane], at);
+      }
+    }
+  }
+};
+
+}  // namespace bitfold

@@ -1,0 +1,61 @@
+#include "format/stage_table.hpp"
+
+#include <algorithm>
+#include <atomic>
+#include <mutex>
+
+#include "bitfold/stages/registry.hpp"
+
+namespace bitfold {
+namespace {
+
+/// Readers take no lock: the CPU looks a user's stage up for every tile.
+struct StageTable {
+  std::array<StageInfo, kLastUserStage> entries{};
+  std::atomic<std::size_t> size = 0;
+  std::mutex adding;
+
+  StageTable() {
+    BuiltinStages::for_each_stage([&]<class Stage>(Stage) { append(StageInfo::of<Stage>()); });
+  }
+
+  void append(const StageInfo& stage) {
+    entries.at(size) = stage;
+    ++size;
+  }
+};
+
+StageTable& table() {
+  static StageTable stages;
+  return stages;
+}
+
+}  // namespace
+
+std::span<const StageInfo> all_stages() { return {table().entries.data(), table().size}; }
+
+const StageInfo* find_stage(unsigned id) {
+  const auto stages = all_stages();
+  const auto found = std::ranges::find(stages, id, &StageInfo::id);
+  return found != stages.end() ? &*found : nullptr;
+}
+
+bool is_stage_name(std::string_view name) {
+  return !name.empty() && name.size() <= kMaxStageNameBytes &&
+         name.find_first_not_of("abcdefghijklmnopqrstuvwxyz0123456789_") == std::string_view::npos;
+}
+
+void add_to_stage_table(const StageInfo& stage) {
+  const std::scoped_lock lock(table().adding);
+  for (const StageInfo& other : all_stages()) {
+    if (*other.type == *stage.type) return;
+    if (other.name != stage.name && other.id != stage.id) continue;
+    throw Error(Status::invalid_argument,
+                "cannot register stage '" + std::string(stage.name) + "': " +
+                    (other.name == stage.name ? "another has that name"
+                                              : "'" + std::string(other.name) + "' has the same kId"));
+  }
+  table().append(stage);
+}
+
+}  // namespace bitfold

@@ -1,0 +1,207 @@
+// Seeded pipelines, drawn from the registry, on every executor: the kernels that a GPU picks by itself, its
+// general ones, and the CPU.
+#include <cmath>
+#include <set>
+
+#include "support/stages.hpp"
+#include "support/suite.hpp"
+
+namespace bitfold::test {
+namespace {
+
+BITFOLD_SUITE_ON_EACH_DEVICE(RandomPipelines);
+
+/// It follows the stages' flows and types, and leaves rarer rules to the library's checker.
+class Drawer {
+ public:
+  explicit Drawer(std::uint64_t seed) : random_(seed) {}
+
+  template <class List>
+  auto any_of(const List& list) {
+    return list[random_.below(list.size())];
+  }
+  bool one_in(unsigned count) { return random_.below(count) == 0; }
+
+  /// Mostly values that stages can shrink, since other tiles are stored raw.
+  Array array(Type type, bool is_column) {
+    const Shape shape = is_column
+                            ? Shape{1 + random_.below(12'000)}
+                            : Shape{1 + random_.below(6), 1 + random_.below(34), 20 + random_.below(60)};
+    const std::uint64_t seed = random_.bits();
+    if (one_in(4)) return rough(type, shape, seed);
+    Array array = smooth(type, shape, seed, 12, 13);
+    const std::size_t run_length = one_in(2) ? 1 : 1 + random_.below(40);
+    for (std::size_t i = 0; i < array.size(); ++i) {
+      if (is_float(type)) array.set(i, std::round(4 * static_cast<double>(array.value(i))) / 4);
+      array.set_word(i, array.word(i - i % run_length));
+    }
+    return array;
+  }
+
+  Options options(const ArraySpec& spec) {
+    type_ = spec.type;
+    bound_ = {};
+    std::string text;
+    is_line_ = spec.shape.size() == 1 || one_in(3);
+    if (!is_line_ && !one_in(4)) text = any_of(all_layouts()).text + " | ";
+    const bool has_dictionary = is_line_ && one_in(4);
+    if (has_dictionary) {
+      const PipelineBuilder values = one_in(4) ? PipelineBuilder() : chain(is_float(type_), false, 0);
+      text += PipelineBuilder()
+                  .dict(values, one_in(2) ? std::optional(1 + random_.below(5000)) : std::nullopt)
+                  .text() +
+              " | ";
+    }
+    text += chain(is_float(type_) && !has_dictionary, true, 0).text();
+    return {bound_, {}, text};
+  }
+
+  Bytes bitmap(std::size_t value_count) {
+    return noise(Type::u8, {value_count / 8 + 1}, random_.bits()).bytes;
+  }
+
+ private:
+  PipelineBuilder chain(bool has_floats, bool may_lose, unsigned depth) {
+    PipelineBuilder pipeline;
+    for (std::uint64_t maps_left = random_.below(depth == 0 ? 5 : 3);; --maps_left) {
+      const bool wants_floats = has_floats && maps_left > 0 && !one_in(4);
+      std::vector<const StageInfo*> fitting;
+      for (const StageInfo& stage : builtin_stages()) {
+        if ((stage.gives == Flow::nothing) == (maps_left == 0) && stage.accepts(type_) &&
+            (stage.takes == Flow::floats ? has_floats : !wants_floats || stage.gives == Flow::same) &&
+            (may_lose || stage.bound == Bound::Kind::lossless) && (is_line_ || !stage.needs_line))
+          fitting.push_back(&stage);
+      }
+      if (fitting.empty()) continue;
+      const StageInfo& stage = *any_of(fitting);
+      pipeline = pipeline.then(stage.name, arguments(stage, depth));
+      if (stage.gives == Flow::nothing) return pipeline;
+      if (stage.bound != Bound::Kind::lossless) bound_ = {stage.bound, any_of(std::array{1e-3, 0.1})};
+      has_floats = has_floats && stage.gives == Flow::same;
+    }
+  }
+
+  PipelineBuilder::Arguments arguments(const StageInfo& stage, unsigned depth) {
+    PipelineBuilder::Arguments list;
+    for (const Parameter& parameter : stage.parameters) {
+      if (!one_in(4))
+        list.emplace_back(parameter.name,
+                          value_text(parameter, static_cast<unsigned>(random_.below(parameter.count()))));
+    }
+    if (!stage.child.empty() && one_in(2)) list.emplace_back(stage.child, chain(false, false, depth + 1));
+    return list;
+  }
+
+  Random random_;
+  Type type_ = Type::u8;
+  Bound bound_;
+  bool is_line_ = true;
+};
+
+/// An array, and any validity, in a back end's own memory.
+struct Placed {
+  Placed(Device device, const Array& array, const Bytes& bitmap)
+      : values(memory_of(device), array.bytes),
+        bits(memory_of(device), bitmap),
+        view{values.data(), array.spec, {array.spec.nullable ? bits.data() : nullptr}} {}
+  Block values, bits;
+  ArrayView view;
+};
+
+Bytes decoded(const Bytes& frame, const Execution& execution) {
+  const Block values(memory_of(execution.device), inspect(frame).spec.decoded_bytes());
+  decompress(Block(memory_of(execution.device), frame).span(), values.span(), execution);
+  return values.read();
+}
+
+/// Returns the frame.
+Bytes expect_agreement(Device device, const Array& array, const Options& options, const Bytes& bitmap = {}) {
+  SCOPED_TRACE(describe(array.spec, options));
+  const Placed on_host(Device::cpu, array, bitmap);
+  const Bytes frame = bytes_of(compress(on_host.view, options, {Device::cpu}));
+  Array restored = array;
+  const Bytes values = decoded(frame, {Device::cpu});
+  for (std::size_t i = 0; i < array.bytes.size(); ++i) {
+    const std::size_t index = i / type_bytes(array.spec.type);
+    if (!array.spec.nullable || (std::to_integer<unsigned>(bitmap[index / 8]) >> index % 8 & 1) != 0)
+      restored.bytes[i] = values[i];
+  }
+  EXPECT_TRUE(keeps_bound(array, restored, options));
+
+  const Placed placed(device, array, bitmap);
+  const Plan plan = Plan::for_frame(Block(memory_of(device), frame).span(), {device});
+  EXPECT_EQ(plan.measure(placed.view.data, placed.view.validity), frame.size());
+  EXPECT_LE(frame.size(), plan.max_frame_bytes());
+  if (device == Device::cpu) {
+    const std::string text = inspect(frame).pipelines.at(0).text;
+    EXPECT_TRUE(same_bytes(bytes_of(compress(on_host.view, {options.bound, {}, text}, {device})), frame))
+        << text;
+    return frame;
+  }
+  for (const bool forgo_presets : {false, true}) {
+    const Execution execution{.device = device, .forgo_presets = forgo_presets};
+    EXPECT_TRUE(same_bytes(bytes_of(compress(placed.view, options, execution)), frame))
+        << "forgoing presets: " << forgo_presets;
+    EXPECT_TRUE(same_bytes(decoded(frame, execution), values)) << "forgoing presets: " << forgo_presets;
+  }
+  return frame;
+}
+
+TEST_P(RandomPipelines, GiveTheSameBytesOnEveryExecutor) {
+  const unsigned count = (is_full_run() ? 10 : 1) * (device() == Device::cuda && is_emulated() ? 300 : 2000);
+  unsigned refused = 0;
+  unsigned shrunk = 0;
+  std::set<std::string_view> names;
+  for (unsigned seed = 0; seed < count && !HasFailure(); ++seed) {
+    SCOPED_TRACE("seed " + std::to_string(seed));
+    Drawer draw(seed);
+    const Type type = draw.one_in(3) ? draw.any_of(kFloatTypes) : draw.any_of(kAllTypes);
+    const bool is_column = draw.one_in(2);
+    Array array = draw.array(type, is_column);
+    array.spec.nullable = is_column && draw.one_in(5);
+    const Options options = draw.options(array.spec);
+    if (fails_with(Status::invalid_argument, "pipeline, column ",
+                   [&] { plan_for(Device::cpu, array, options); })) {
+      ++refused;
+      continue;
+    }
+    const Bytes frame = expect_agreement(device(), array, options, draw.bitmap(array.size()));
+    shrunk += frame.size() < array.bytes.size() ? 1 : 0;
+    for (const StageInfo& stage : builtin_stages()) {
+      if (contains(options.pipeline, std::string(stage.name))) names.insert(stage.name);
+    }
+  }
+  EXPECT_LT(refused, count / 5);
+  EXPECT_GT(shrunk, count / 3);
+  EXPECT_EQ(names.size(), builtin_stages().size());
+}
+
+TEST_P(RandomPipelines, ThatHavePresetsDoToo) {
+  const std::vector<Type> words{Type::u8, Type::i8, Type::u16, Type::i16, Type::i32, Type::u64};
+  const std::vector<Type> wide{Type::u32, Type::i64, Type::f32};
+  const std::vector<Type> floats{kFloatTypes.begin(), kFloatTypes.end()};
+  const std::vector<Type> decimals{Type::f32, Type::f64};
+  struct Case {
+    std::vector<Type> types;
+    Options options;
+    bool is_column = true;
+  };
+  Drawer draw(1);
+  for (const auto& [types, options, is_column] : std::vector<Case>{
+           {floats, {Bound::absolute(0.01), {}, "quantize | lorenzo | groups(words=signed)"}, false},
+           {decimals, {Bound::pointwise(0.01), {}, "log_quantize | lorenzo | groups(words=signed)"}, false},
+           {wide, through("lorenzo | groups(words=signed)"), false},
+           {words, through("for | lanes")},
+           {decimals, through("alp | for | lanes")},
+           {decimals, through("alp | factor | for | groups")},
+           {wide, through("runs | delta | for | patches | lanes")},
+           {wide, through("dict(values = for | lanes) | lanes")}}) {
+    for (const Type type : types) {
+      for (int i = 0; i < (is_full_run() ? 20 : 2); ++i)
+        expect_agreement(device(), draw.array(type, is_column), options);
+    }
+  }
+}
+
+}  // namespace
+}  // namespace bitfold::test
