@@ -9,6 +9,7 @@ add_executable(bitfold_bench
   sample.cpp
   suites/column_sizes.cpp
   suites/cpu.cpp
+  suites/layouts.cpp
   suites/sizes.cpp
   suites/tree_samples.cpp
   suites/trees.cpp

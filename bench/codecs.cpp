@@ -1,5 +1,6 @@
 #include "codecs.hpp"
 
+#include "bitfold/bare.hpp"
 #include "mapped.hpp"
 
 namespace bitfold::bench {
@@ -83,6 +84,40 @@ class PlannedCalls final : public Codec {
   std::vector<DecompressItem> decode_items_;
 };
 
+class BareCalls final : public Codec {
+ public:
+  BareCalls(const Machine& machine, const Sample& sample, const std::string& format)
+      : sample_(sample),
+        stream_(machine.execution().stream),
+        plan_(sample.spec, {format, sample.options.bound, sample.options.pipeline}, machine.execution()),
+        workspace_(machine, plan_.workspace_bytes()),
+        outcome_(machine, 1) {}
+
+  void encode() override {
+    plan_.compress(sample_.original.data(), sample_.frame, outcome_.data(), workspace_.bytes(), stream_);
+  }
+  std::uint64_t finish_encode() override { return stream_bytes_ = checked_outcome().stream_bytes; }
+  void decode() override {
+    plan_.decompress(sample_.frame.first(stream_bytes_), sample_.decoded.data(), outcome_.data(),
+                     workspace_.bytes(), stream_);
+  }
+  void finish_decode() override { checked_outcome(); }
+
+ private:
+  bare::Outcome checked_outcome() {
+    const bare::Outcome outcome = outcome_.load().front();
+    plan_.check(outcome);
+    return outcome;
+  }
+
+  const Sample& sample_;
+  Stream stream_;
+  bare::Plan plan_;
+  Mapped<std::byte> workspace_;
+  Mapped<bare::Outcome> outcome_;
+  std::uint64_t stream_bytes_ = 0;
+};
+
 class SimpleCalls final : public Codec {
  public:
   SimpleCalls(const Machine& machine, const Sample& sample)
@@ -139,6 +174,11 @@ std::unique_ptr<Codec> with_general_kernels(const Machine& machine, const Sample
 std::unique_ptr<Codec> with_batch_plan(const Machine& machine, const Sample& sample,
                                        std::size_t array_count) {
   return std::make_unique<PlannedCalls>(machine, sample, array_count, machine.execution());
+}
+
+std::unique_ptr<Codec> with_bare_plan(const Machine& machine, const Sample& sample,
+                                      const std::string& format) {
+  return std::make_unique<BareCalls>(machine, sample, format);
 }
 
 std::unique_ptr<Codec> with_simple_calls(const Machine& machine, const Sample& sample) {

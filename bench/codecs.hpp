@@ -29,6 +29,10 @@ std::unique_ptr<Codec> with_general_kernels(const Machine& machine, const Sample
 /// The batch calls, on the sample cut into `array_count` equal arrays along its first axis.
 std::unique_ptr<Codec> with_batch_plan(const Machine& machine, const Sample& sample, std::size_t array_count);
 
+/// `bare::Plan`, with the sample's bound and pipeline.
+std::unique_ptr<Codec> with_bare_plan(const Machine& machine, const Sample& sample,
+                                      const std::string& format);
+
 /// `compress` and `decompress` into the caller's memory: choosing is included.
 std::unique_ptr<Codec> with_simple_calls(const Machine& machine, const Sample& sample);
 

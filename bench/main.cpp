@@ -48,6 +48,9 @@ int run(int argc, char** argv) {
   app.add_option("--reference-sizes", settings.reference_sizes, "Table of peers' sizes for those fields")
       ->check(CLI::ExistingFile)
       ->needs(fields);
+  app.add_option("--peer-rates", settings.peer_rates, "Table of cuSZp's rates on an H100 for those fields")
+      ->check(CLI::ExistingFile)
+      ->needs(fields);
   auto* columns = app.add_option("--columns", settings.columns,
                                  "Folder of .npy columns; by default $BITFOLD_SHARED/corpus/columns")
                       ->check(CLI::ExistingDirectory);
@@ -59,6 +62,8 @@ int run(int argc, char** argv) {
                  "Folder in which to leave the inputs for cpu_peers.py");
   CLI11_PARSE(app, argc, argv);
   use_corpus_by_default("field", settings.fields, settings.reference_sizes);
+  if (!*fields && !settings.reference_sizes.empty())
+    settings.peer_rates = settings.reference_sizes.parent_path() / "h100_peers.txt";
   use_corpus_by_default("column", settings.columns, settings.column_sizes);
 
   Report report(only);
@@ -69,6 +74,7 @@ int run(int argc, char** argv) {
   report.note("cpu", HostMachine::name());
   run_gpu_suite_if_possible(settings, report);
   run_cpu_suite(settings, report);
+  run_cpu_layout_suite(settings, report);
   run_cpu_tree_suite(settings, report);
   run_size_suite(settings, report);
   run_column_size_suite(settings, report);

@@ -13,6 +13,7 @@ target_include_directories(bitfold_io PUBLIC ${CMAKE_CURRENT_SOURCE_DIR})
 target_link_libraries(bitfold_io PUBLIC bitfold::bitfold)
 
 add_executable(bitfold_cli
+  bare.cpp
   bench.cpp
   command_line.cpp
   comparison.cpp

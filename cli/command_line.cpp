@@ -20,8 +20,8 @@ constexpr const char* kExamples = R"(Examples:
 'bitfold COMMAND --help' lists the options of a command.)";
 
 /// An option with one value. What `take` throws is reported under the option's name.
-void add_value(CLI::App& command, const std::string& name, const std::string& value_name,
-               const std::string& help, std::function<void(const std::string&)> take) {
+CLI::Option* add_value(CLI::App& command, const std::string& name, const std::string& value_name,
+                       const std::string& help, std::function<void(const std::string&)> take) {
   const auto take_or_explain = [name, take = std::move(take)](const std::string& text) {
     try {
       take(text);
@@ -29,21 +29,30 @@ void add_value(CLI::App& command, const std::string& name, const std::string& va
       throw Error(error.status(), name + ": " + error.what());
     }
   };
-  command.add_option_function<std::string>(name, take_or_explain, help)->type_name(value_name);
+  return command.add_option_function<std::string>(name, take_or_explain, help)->type_name(value_name);
 }
 
 void add_path(CLI::App& command, const std::string& name, std::string& path, const std::string& help) {
   command.add_option(name, path, help)->type_name("")->required();
 }
 
+void add_type_and_shape(CLI::App& command, io::ExpectedSpec& expected, const std::string& subject) {
+  add_value(command, "--dtype", "TYPE", "Of " + subject + ": f16, bf16, f32, f64, i8 to i64, u8 to u64, bool",
+            [&](const auto& text) { std::tie(expected.type, expected.time_unit) = parse_dtype(text); });
+  add_value(command, "--shape", "N,N,...", "Of " + subject + ", slowest axis first",
+            [&](const auto& text) { expected.shape = parse_shape(text); });
+}
+
 void add_array_input(CLI::App& command, Arguments& arguments) {
   add_path(command, "IN", arguments.input, "A .npy or raw array; - is standard input");
-  add_value(command, "--dtype", "TYPE", "Of raw input: f16, bf16, f32, f64, i8 to i64, u8 to u64, bool",
-            [&](const auto& text) {
-              std::tie(arguments.expected.type, arguments.expected.time_unit) = parse_dtype(text);
-            });
-  add_value(command, "--shape", "N,N,...", "Of raw input, slowest axis first",
-            [&](const auto& text) { arguments.expected.shape = parse_shape(text); });
+  add_type_and_shape(command, arguments.expected, "raw input");
+}
+
+CLI::Option* add_format(CLI::App& command, Arguments& arguments) {
+  return add_value(command, "--format", "NAME",
+                   "A bare stream in place of a frame: cuszp:1d|2d|3d:fixed|plain|outlier, "
+                   "planes:BLOCK:plain|outlier, bp32[:delta], bp32-prefixed[:delta] or raw",
+                   [&](const auto& text) { arguments.format = text; });
 }
 
 void add_frame_input(CLI::App& command, const std::string& name, Arguments& arguments) {
@@ -90,6 +99,7 @@ void define_compress(CLI::App& command, Arguments& arguments) {
   add_array_input(command, arguments);
   add_output(command, arguments, "The compressed file, usually .bfz; - is standard output");
   add_coding_options(command, arguments.options);
+  add_format(command, arguments);
   add_execution_options(command, arguments.execution);
 }
 
@@ -98,6 +108,14 @@ void define_decompress(CLI::App& command, Arguments& arguments) {
   add_output(command, arguments, "NAME.npy and - (standard output) get a .npy array, other names raw values");
   add_value(command, "--region", "SLICES", "Decode only this part, written as in NumPy: 0:4,:,-20:",
             [&](const auto& text) { arguments.selection = parse_selection(text); });
+  CLI::Option* format = add_format(command, arguments)->excludes("--region");
+  add_type_and_shape(command, arguments.expected, "a bare stream");
+  add_value(command, "--abs-error", "E", "The bound that a bare stream of floats was written with",
+            [&](const auto& text) { arguments.options.bound = Bound::absolute(parse_bound_value(text)); });
+  add_value(command, "--pipeline", "TEXT", "The stages that a bare stream was written with",
+            [&](const auto& text) { arguments.options.pipeline = text; });
+  for (const char* name : {"--dtype", "--shape", "--abs-error", "--pipeline"})
+    command.get_option(name)->needs(format);
   add_execution_options(command, arguments.execution);
 }
 

@@ -14,6 +14,7 @@ struct Arguments {
   std::optional<std::string> original;
   io::ExpectedSpec expected;
   Options options;
+  std::optional<std::string> format;  ///< Of a bare stream, in place of a frame.
   Execution execution;
   std::optional<Selection> selection;
   bool force = false;

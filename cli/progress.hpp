@@ -30,13 +30,19 @@ class Progress {
   std::mutex mutex_;
 };
 
-/// Counts the bytes of one activity.
+/// Counts the bytes of one activity, which may go through them more than once.
 class Meter {
  public:
   Meter(Progress& progress, std::string_view activity, std::uint64_t total_bytes)
       : progress_(progress), activity_(activity), total_bytes_(total_bytes) {}
 
-  void add(std::uint64_t byte_count) { progress_.show(activity_, done_bytes_ += byte_count, total_bytes_); }
+  void add(std::uint64_t byte_count) {
+    if (byte_count == 0) return;
+    done_bytes_ += byte_count;
+    const std::uint64_t passes = (done_bytes_ - 1) / total_bytes_;
+    progress_.show(std::string(activity_) + (passes > 0 ? ", pass " + std::to_string(passes + 1) : ""),
+                   done_bytes_ - passes * total_bytes_, total_bytes_);
+  }
 
  private:
   Progress& progress_;

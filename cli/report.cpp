@@ -36,9 +36,11 @@ std::string bound_text(const Bound& bound) {
   return bound.kind == Bound::Kind::lossless ? kind : kind + " bound " + io::exact_digits(bound.value);
 }
 
-std::string sizes_text(const FrameInfo& info) {
-  return std::to_string(info.spec.byte_count()) + " -> " + std::to_string(info.frame_bytes) +
-         " bytes, ratio " + io::rounded_digits(ratio(info), 4);
+std::string sizes_text(std::uint64_t array_bytes, std::uint64_t coded_bytes) {
+  const double ratio =
+      coded_bytes > 0 ? static_cast<double>(array_bytes) / static_cast<double>(coded_bytes) : 1;
+  return std::to_string(array_bytes) + " -> " + std::to_string(coded_bytes) + " bytes, ratio " +
+         io::rounded_digits(ratio, 4);
 }
 
 void print_header_rows(const FrameHeader& header) {

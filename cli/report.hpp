@@ -19,7 +19,10 @@ std::string_view bound_kind_name(Bound::Kind kind);
 std::string bound_text(const Bound& bound);
 
 /// "4000 -> 500 bytes, ratio 8".
-std::string sizes_text(const FrameInfo& info);
+std::string sizes_text(std::uint64_t array_bytes, std::uint64_t coded_bytes);
+inline std::string sizes_text(const FrameInfo& info) {
+  return sizes_text(info.spec.byte_count(), info.frame_bytes);
+}
 
 /// Type, shape, bound and fill value.
 void print_header_rows(const FrameHeader& header);

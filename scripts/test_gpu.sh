@@ -18,9 +18,14 @@ racecheck_cases=(
   'Nulls.WhatLiesUnderThemChangesNoByteAndCostsNone/Gpu'
   'RunEnds.CostByTheirNumber/Gpu'
   'Trees.ShareOneCall/Gpu'
+  'BareBp32.CarriesDifferencesThroughALongList/Gpu'
+  'BareCells.FollowTheRankOrAGivenShape/Gpu'
 )
 memcheck_cases=(
   "${racecheck_cases[@]}"
+  'BareCalls.TakeAnyMemoryAtAnyLegalOffset/Gpu'
+  'BareFaults.*/Gpu'
+  'Bp32Readers.*Gpu*'
   'Buffers.MayLieAtAnyLegalOffset/Gpu'
   'Buffers.TooSmall*/Gpu'
   'Damage.AForgeryIsRefusedOrGivesTheSameValuesEverywhere/Gpu'

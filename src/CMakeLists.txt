@@ -3,6 +3,7 @@ add_library(bitfold_core OBJECT
   api/about.cpp
   api/backend.cpp
   api/c_api.cpp
+  api/c_bare.cpp
   api/compress.cpp
   api/decompress.cpp
   api/endpoints.cpp
@@ -15,6 +16,17 @@ add_library(bitfold_core OBJECT
   api/region.cpp
   api/stage_list.cpp
   api/stream.cpp
+  bare/calls.cpp
+  bare/coder.cpp
+  bare/explain.cpp
+  bare/format_name.cpp
+  bare/plan.cpp
+  bare/recipe.cpp
+  bare/slabs.cpp
+  bare/stage_text.cpp
+  bare/streaming.cpp
+  cpu/bare.cpp
+  cpu/bare_tiles.cpp
   cpu/decode.cpp
   cpu/encode.cpp
   cpu/executor.cpp
@@ -52,9 +64,10 @@ set(stage_options
   "$<$<COMPILE_LANGUAGE:CXX>:-ffp-contract=off$<SEMICOLON>-fno-trapping-math>"
   "$<$<COMPILE_LANGUAGE:CUDA>:--expt-relaxed-constexpr$<SEMICOLON>-Xcompiler=-ffp-contract=off>")
 target_compile_options(bitfold_internal INTERFACE ${stage_options})
-# Tiles are arrays of vectors, which rules out the targets whose vectors have no size. SSSE3 adds too little.
+# Tiles are arrays of vectors, which rules out the targets whose vectors have no size. SSSE3 and SSE4 add
+# too little to the baseline.
 target_compile_definitions(bitfold_internal INTERFACE
-  "HWY_DISABLED_TARGETS=(HWY_SSSE3|HWY_SVE|HWY_SVE2|HWY_SVE_256|HWY_SVE2_128|HWY_RVV)")
+  "HWY_DISABLED_TARGETS=(HWY_SSSE3|HWY_SSE4|HWY_SVE|HWY_SVE2|HWY_SVE_256|HWY_SVE2_128|HWY_RVV)")
 
 target_link_libraries(bitfold_core PRIVATE bitfold_internal hwy::hwy)
 set_source_files_properties(api/about.cpp PROPERTIES COMPILE_DEFINITIONS BITFOLD_VERSION="${PROJECT_VERSION}")
@@ -77,8 +90,12 @@ set(cuda_sources
   presets/lean_32.cu
   presets/dictionaries.cu
   presets/lossless_fields.cu
+  presets/plane_fields.cu
   tree.cu
+  bare/tiles.cu
   dictionaries.cu
+  bare/lines.cu
+  bare/runner.cpp
   executor.cpp
   presets.cpp
   runner.cpp
@@ -91,7 +108,7 @@ if(BITFOLD_CUDA)
   # With the static runtime, and no link to the driver, one binary also runs where there is no GPU.
   target_link_libraries(bitfold PRIVATE CUDA::cudart_static ${CMAKE_DL_LIBS})
 else()
-  target_sources(bitfold PRIVATE cuda/absent.cpp cuda/tree_absent.cpp)
+  target_sources(bitfold PRIVATE cuda/absent.cpp cuda/absent_runners.cpp)
 endif()
 
 # For programs with stages or kernels of their own.

@@ -5,11 +5,16 @@ add_library(bitfold_test_objects OBJECT
   support/arrays.cpp
   support/blocks.cpp
   support/forgery.cpp
+  support/layouts.cpp
   support/main.cpp
   support/streams.cpp
   support/suite.cpp
   support/trees.cpp
+  bare_calls_test.cpp
+  bare_faults_test.cpp
+  bare_layouts_test.cpp
   bounds_test.cpp
+  bp32_readers_test.cpp
   buffers_test.cpp
   c_api_cases.c
   c_api_test.cpp
@@ -38,7 +43,7 @@ set_target_properties(bitfold_test_objects PROPERTIES C_STANDARD 99 C_EXTENSIONS
 target_compile_options(bitfold_test_objects PRIVATE "$<$<NOT:$<CONFIG:Debug>>:-O1>" "$<$<COMPILE_LANGUAGE:C>:-pedantic>")
 
 if(TARGET bitfold_io)
-  target_sources(bitfold_test_objects PRIVATE corpus_test.cpp)
+  target_sources(bitfold_test_objects PRIVATE bare_golden_test.cpp corpus_test.cpp)
   target_include_directories(bitfold_test_objects PRIVATE ${PROJECT_SOURCE_DIR}/cli)
 endif()
 
@@ -53,12 +58,17 @@ function(bitfold_add_test_binary name library)
   add_test(NAME ${name} COMMAND ${name} --gtest_brief=1)
 endfunction()
 
+# Kernels such as users write, which nvcc builds for one binary and the host's compiler for the other.
+set(user_kernels ${CMAKE_CURRENT_SOURCE_DIR}/kernels/bp32_readers.cu)
+
 bitfold_add_test_binary(bitfold_tests bitfold::bitfold)
 if(BITFOLD_CUDA)
-  target_sources(bitfold_tests PRIVATE real_gpu_test.cpp tree_graph_test.cpp)
+  target_sources(bitfold_tests PRIVATE real_gpu_test.cpp tree_graph_test.cpp ${user_kernels})
   target_compile_definitions(bitfold_tests PRIVATE BITFOLD_TEST_TOOLKIT)
   target_compile_options(bitfold_tests PRIVATE "$<$<NOT:$<CONFIG:Debug>>:-O1>")
   target_link_libraries(bitfold_tests PRIVATE CUDA::cudart_static)
+else()
+  target_sources(bitfold_tests PRIVATE kernels/absent.cpp)
 endif()
 
 if(BITFOLD_EMULATOR)

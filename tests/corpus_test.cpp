@@ -2,36 +2,18 @@
 // other compressors reach on them in reference/.
 #include <algorithm>
 #include <cmath>
-#include <cstdlib>
 #include <fstream>
 
-#include "io/array_source.hpp"
-#include "support/suite.hpp"
+#include "support/shared_files.hpp"
 
 namespace bitfold::test {
 namespace {
 
-class Corpus : public OnEachDevice {
- protected:
-  void SetUp() override {
-    if (std::getenv("BITFOLD_SHARED") == nullptr) GTEST_SKIP() << "BITFOLD_SHARED is not set";
-    OnEachDevice::SetUp();
-  }
-};
-
+using Corpus = OnSharedFiles;
 INSTANTIATE_TEST_SUITE_P(, Corpus, ::testing::Values(Device::cpu, Device::cuda),
                          ::testing::PrintToStringParamName());
 
-std::string shared_path(const std::string& name) { return std::getenv("BITFOLD_SHARED") + ("/" + name); }
-
-Array load(const std::string& name) {
-  io::FileSource file(shared_path("corpus/" + name));
-  io::ArraySource source(file);
-  Array array(source.spec());
-  source.read(0, array.bytes);
-  return array;
-}
-
+Array load(const std::string& name) { return load_npy("corpus/" + name); }
 Array load_field(const std::string& name) { return load("fields/" + name); }
 
 using Row = std::vector<std::string>;

@@ -84,9 +84,7 @@ class Drawer {
   PipelineBuilder::Arguments arguments(const StageInfo& stage, unsigned depth) {
     PipelineBuilder::Arguments list;
     for (const Parameter& parameter : stage.parameters) {
-      if (!one_in(4))
-        list.emplace_back(parameter.name,
-                          value_text(parameter, static_cast<unsigned>(random_.below(parameter.count()))));
+      if (!one_in(4)) list.emplace_back(parameter.name, some_value(parameter, random_.bits()));
     }
     if (!stage.child.empty() && one_in(2)) list.emplace_back(stage.child, chain(false, false, depth + 1));
     return list;
@@ -190,6 +188,11 @@ TEST_P(RandomPipelines, ThatHavePresetsDoToo) {
   for (const auto& [types, options, is_column] : std::vector<Case>{
            {floats, {Bound::absolute(0.01), {}, "quantize | lorenzo | groups(words=signed)"}, false},
            {decimals, {Bound::pointwise(0.01), {}, "log_quantize | lorenzo | groups(words=signed)"}, false},
+           {decimals, {Bound::absolute(0.01), {}, "quantize | tiled_lorenzo | planes"}, false},
+           {decimals,
+            {Bound::absolute(0.01), {}, "quantize | tiled_lorenzo(tile=2x4x16) | planes(block=128)"},
+            false},
+           {decimals, {Bound::absolute(0.01), {}, "quantize | tiled_lorenzo | planes(block=64)"}},
            {wide, through("lorenzo | groups(words=signed)"), false},
            {words, through("for | lanes")},
            {decimals, through("alp | for | lanes")},

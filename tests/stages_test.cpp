@@ -22,10 +22,10 @@ std::vector<std::string> spellings(const StageInfo& stage) {
   for (const Parameter& parameter : stage.parameters) {
     std::vector<std::string> longer;
     for (const std::string& text : texts) {
-      for (unsigned i = 0; i < parameter.count(); ++i) {
-        if (parameter.count() > 2 && i != 2 && i + 1 != parameter.count()) continue;
+      for (const unsigned i :
+           {parameter.count() > 2 ? 2U : 0U, parameter.is_sides ? 0 : parameter.count() - 1}) {
         longer.push_back(text + (text.back() == '(' ? "" : ", ") + std::string(parameter.name) + "=" +
-                         value_text(parameter, i));
+                         some_value(parameter, i));
       }
     }
     texts = longer;

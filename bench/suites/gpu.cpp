@@ -69,6 +69,7 @@ void run_gpu_suite(const Settings& settings, Report& report) {
 
   run_gpu_field_suite(settings, report, copy_rate);
   run_gpu_column_suite(settings, report, copy_rate);
+  run_gpu_layout_suite(settings, report, GpuMachine(), copy_rate);
   run_gpu_tree_suite(settings, report, GpuMachine(), copy_rate);
 
   const auto large_call = [&](MakeCodec make_codec) {

@@ -14,6 +14,7 @@ struct Settings {
   std::filesystem::path reference_sizes;  ///< Empty if there are none.
   std::filesystem::path columns;          ///< Empty if there are none.
   std::filesystem::path column_sizes;     ///< Parquet's, for those columns. Empty if there are none.
+  std::filesystem::path peer_rates;       ///< cuSZp's on an H100, for those fields. Empty if there are none.
   std::filesystem::path peer_inputs;      ///< Where to leave the inputs for cpu_peers.py, if anywhere.
   unsigned repeats = 11;
 };
@@ -24,6 +25,9 @@ void run_gpu_column_suite(const Settings& settings, Report& report, const std::f
 void run_gpu_pipeline_suite(const Settings& settings, Report& report);
 void run_gpu_tree_suite(const Settings& settings, Report& report, const Machine& gpu,
                         const std::function<double()>& copy_rate);
+void run_gpu_layout_suite(const Settings& settings, Report& report, const Machine& gpu,
+                          const std::function<double()>& copy_rate);
+void run_cpu_layout_suite(const Settings& settings, Report& report);
 void run_cpu_suite(const Settings& settings, Report& report);
 void run_cpu_tree_suite(const Settings& settings, Report& report);
 void run_size_suite(const Settings& settings, Report& report);

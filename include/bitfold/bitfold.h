@@ -227,6 +227,33 @@ bitfold_status bitfold_plan_compress_batch(const bitfold_plan* plan, const bitfo
 bitfold_status bitfold_plan_decompress_batch(const bitfold_plan* plan, const bitfold_decompress_item* items,
                                              bitfold_outcome* outcomes, void* stream);
 
+/* Bare streams: other systems' layouts, with no header. bare.hpp has the full contracts. */
+typedef struct bitfold_bare_options {
+  const char* format; /**< Such as "cuszp:3d:outlier", "planes:64:plain" or "bp32:delta". */
+  bitfold_bound_kind bound_kind;
+  double bound;
+  const char* pipeline; /**< The stages before `planes` or `raw`, or null. */
+} bitfold_bare_options;
+
+typedef struct bitfold_bare_report {
+  uint64_t stream_bytes;
+  double bound; /**< The absolute bound that decoding must be given; 0 for integers. */
+  double largest_error;
+} bitfold_bare_report;
+
+bitfold_status bitfold_bare_max_bytes(const bitfold_spec* spec, const bitfold_bare_options* options,
+                                      uint64_t* stream_bytes);
+
+bitfold_status bitfold_bare_compress(const void* array, const bitfold_spec* spec, void* stream,
+                                     uint64_t capacity_bytes, bitfold_bare_report* report,
+                                     const bitfold_bare_options* options, const bitfold_execution* execution);
+
+/** The first 32 bits of a bp32 stream are its number of values. */
+bitfold_status bitfold_bare_decompress(const void* stream, uint64_t stream_bytes, const bitfold_spec* spec,
+                                       void* array, uint64_t capacity_bytes,
+                                       const bitfold_bare_options* options,
+                                       const bitfold_execution* execution);
+
 /* NOLINTEND(modernize-*,readability-identifier-naming,performance-enum-size) */
 
 #ifdef __cplusplus

@@ -9,6 +9,8 @@
 namespace bitfold {
 namespace detail {
 
+using KnownStages = BuiltinStages::With<NoStage, RegularPlanes, RegularTiledLorenzo>;
+
 template <class Stage, class... Builtin>
 void register_unless_among(Stage /*stage*/, Interpreter<Builtin...> /*stages*/) {
   if constexpr (!(std::is_same_v<Stage, Builtin> || ...)) register_stage<Stage>();
@@ -27,8 +29,7 @@ void register_kernels_for() {
 
 template <class Pipeline>
 void register_kernels() {
-  Pipeline::InAnyOrder::for_each_stage(
-      [](auto stage) { register_unless_among(stage, BuiltinStages::With<NoStage>{}); });
+  Pipeline::InAnyOrder::for_each_stage([](auto stage) { register_unless_among(stage, KnownStages{}); });
   register_kernels_for<std::uint32_t, Pipeline>();
   register_kernels_for<std::uint64_t, Pipeline>();
 }

@@ -62,6 +62,13 @@ void check_array_pointer(const void* data, const ArraySpec& spec) {
   }
 }
 
+void check_workspace_size(std::span<std::byte> workspace, std::size_t needed) {
+  if (workspace.size() < needed) {
+    throw Error(Status::buffer_too_small, "the workspace has " + std::to_string(workspace.size()) +
+                                              " bytes, and the plan needs " + std::to_string(needed));
+  }
+}
+
 void check_room(std::span<std::byte> array, const ArraySpec& spec) {
   if (array.size() < spec.decoded_bytes()) {
     throw Error(Status::buffer_too_small, "the buffer has " + std::to_string(array.size()) +

@@ -47,5 +47,6 @@ void check_array(const ArrayView& array);
 
 /// Throws unless the array can be decoded there.
 void check_room(std::span<std::byte> array, const ArraySpec& spec);
+void check_workspace_size(std::span<std::byte> workspace, std::size_t needed);
 
 }  // namespace bitfold

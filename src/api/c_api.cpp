@@ -1,17 +1,13 @@
-// The C API: arguments translated, and exceptions turned into statuses.
+// The C API for frames.
 #include <algorithm>
-#include <array>
-#include <cstdio>
-#include <cstring>
 
-#include "bitfold/bitfold.h"
-#include "bitfold/bitfold.hpp"
+#include "api/c_calls.hpp"
 
 struct bitfold_plan {  // NOLINT(readability-identifier-naming)
   bitfold::Plan plan;
 };
 
-namespace bitfold {
+namespace bitfold::c {
 namespace {
 
 static_assert(BITFOLD_MAX_RANK == kMaxRank && BITFOLD_MAX_TIME_UNIT_LENGTH == kMaxTimeUnitLength);
@@ -29,79 +25,11 @@ static_assert(sizeof(bitfold_decompress_item) == sizeof(DecompressItem) &&
               offsetof(bitfold_decompress_item, array) == offsetof(DecompressItem, array) &&
               offsetof(bitfold_decompress_item, written) == offsetof(DecompressItem, written));
 
-/// Of a fixed size, so that reporting a lack of memory needs none.
-thread_local std::array<char, 512> last_error{};
-
-bitfold_status report(bitfold_status status, const char* message) {
-  std::snprintf(last_error.data(), last_error.size(), "%s", message);
-  return status;
-}
-
-template <class Call>
-bitfold_status guarded(Call call) {
-  try {
-    call();
-    return BITFOLD_OK;
-  } catch (const Error& error) {
-    return report(static_cast<bitfold_status>(error.status()), error.what());
-  } catch (const std::bad_alloc&) {
-    return report(BITFOLD_OUT_OF_MEMORY, "out of host memory");
-  } catch (const std::exception& error) {
-    return report(BITFOLD_SYSTEM_ERROR, error.what());
-  } catch (...) {
-    return report(BITFOLD_SYSTEM_ERROR, "an unknown exception was thrown");
-  }
-}
-
-[[noreturn]] void refuse(const std::string& message) { throw Error(Status::invalid_argument, message); }
-
-template <class T>
-T& given(T* pointer, const char* name) {
-  if (pointer == nullptr) refuse(std::string("the pointer to ") + name + " is null");
-  return *pointer;
-}
-
-template <class T>
-std::span<T> list_of(T* first, std::size_t count, const char* name) {
-  return {count > 0 ? &given(first, name) : first, count};
-}
-
-std::span<const std::byte> frame_of(const void* frame, std::uint64_t bytes) {
-  return list_of(static_cast<const std::byte*>(frame), bytes, "the frame");
-}
-
-std::span<std::byte> buffer_of(void* buffer, std::uint64_t bytes, const char* name) {
-  return list_of(static_cast<std::byte*>(buffer), bytes, name);
-}
-
-/// The C++ enumerations are narrower, so a cast alone could turn a bad value into a good one.
-template <class Enum>
-Enum enum_of(std::uint32_t value, Enum last, const char* name) {
-  if (value > static_cast<std::uint32_t>(last))
-    refuse(std::string("unknown ") + name + " " + std::to_string(value));
-  return static_cast<Enum>(value);
-}
-
-ArraySpec spec_of(const bitfold_spec& spec) {
-  if (spec.rank > kMaxRank) {
-    refuse("the array has " + std::to_string(spec.rank) + " axes, and the limit is " +
-           std::to_string(kMaxRank));
-  }
-  return {enum_of(spec.type, Type::timedelta64, "type"), Shape(spec.shape, spec.shape + spec.rank),
-          std::string(spec.time_unit, strnlen(spec.time_unit, sizeof spec.time_unit)), spec.nullable != 0};
-}
-
 Options options_of(const bitfold_options* options) {
   if (options == nullptr) return {};
   return {{enum_of(options->bound_kind, Bound::Kind::pointwise, "bound kind"), options->bound},
           options->has_fill_value != 0 ? std::optional(options->fill_value) : std::nullopt,
           options->pipeline != nullptr ? options->pipeline : ""};
-}
-
-Execution execution_of(const bitfold_execution* execution) {
-  if (execution == nullptr) return {};
-  return {enum_of(execution->device, Device::cuda, "device"), execution->threads,
-          static_cast<Stream>(execution->stream), execution->forgo_presets != 0};
 }
 
 bitfold_info info_of(const FrameHeader& header) {
@@ -125,9 +53,10 @@ const Plan& plan_of(const bitfold_plan* plan) { return given(plan, "the plan").p
 Outcome* outcomes_of(bitfold_outcome* outcomes) { return reinterpret_cast<Outcome*>(outcomes); }
 
 }  // namespace
-}  // namespace bitfold
+}  // namespace bitfold::c
 
-using namespace bitfold;  // NOLINT(google-build-using-namespace)
+using namespace bitfold;     // NOLINT(google-build-using-namespace)
+using namespace bitfold::c;  // NOLINT(google-build-using-namespace)
 
 const char* bitfold_version() {
   return version().data();  // NOLINT(bugprone-suspicious-stringview-data-usage): it views a literal.

@@ -18,11 +18,7 @@ struct Plan::State {
   }
 
   void check_workspace(std::span<std::byte> workspace) const {
-    if (workspace.size() < runner->workspace_bytes()) {
-      throw Error(Status::buffer_too_small, "the workspace has " + std::to_string(workspace.size()) +
-                                                " bytes, and the plan needs " +
-                                                std::to_string(runner->workspace_bytes()));
-    }
+    check_workspace_size(workspace, runner->workspace_bytes());
     if (!is_aligned(workspace.data(), Type::u64))
       throw Error(Status::invalid_argument, "the workspace is not aligned to 8 bytes");
   }

@@ -11,10 +11,12 @@ ParameterDescription of_kind(Kind kind, std::string_view name) { return {std::st
 
 ParameterDescription describe(const Parameter& parameter) {
   ParameterDescription described{std::string(parameter.name),
-                                 parameter.values.empty() ? Kind::integer : Kind::name,
+                                 parameter.is_sides         ? Kind::shape
+                                 : parameter.values.empty() ? Kind::integer
+                                                            : Kind::name,
                                  {parameter.values.begin(), parameter.values.end()},
                                  parameter.least,
-                                 parameter.most};
+                                 parameter.is_sides ? 0 : parameter.most};
   if (parameter.default_index) described.default_value = value_text(parameter, *parameter.default_index);
   return described;
 }

@@ -14,6 +14,7 @@
 
 #include "cpu/simd_axes-inl.hpp"
 #include "cpu/simd_pack-inl.hpp"
+#include "cpu/simd_transpose-inl.hpp"
 #include "cpu/simd_unpack-inl.hpp"
 #include "format/stages.hpp"
 
@@ -107,6 +108,19 @@ class SimdTile : public HostTile<Word> {
   template <class Element>
   HWY_NOINLINE void set_bundles(const typename Base::template Bundles<Element>& tied) {
     transfer_run<Element, kTileValues>(words_, reinterpret_cast<const std::byte*>(&tied));
+  }
+
+  template <class Order = InOrder>
+  HWY_NOINLINE Strands<Word, HostWarp> strands(Order order = {}) {
+    lookahead.fetch_share();
+    Strands<Word, HostWarp> strands;
+    transpose<false>(words_, reinterpret_cast<Word*>(&strands), order);
+    return strands;
+  }
+  template <class Order = InOrder>
+  HWY_NOINLINE void set_strands(const Strands<Word, HostWarp>& strands, Order order = {}) {
+    lookahead.fetch_share();
+    transpose<true>(reinterpret_cast<const Word*>(&strands), words_, order);
   }
 
   void difference_yz() {

@@ -20,6 +20,7 @@ std::vector<PageKernels> field_kernels();
 std::vector<PageKernels> column_kernels();
 std::vector<PageKernels> chosen_kernels();
 std::vector<PageKernels> lossless_field_kernels();
+std::vector<PageKernels> plane_field_kernels();
 std::vector<PageKernels> dictionary_kernels();
 std::vector<PageKernels> lean_kernels_32();
 std::vector<PageKernels> lean_kernels_64();

@@ -7,7 +7,9 @@ namespace {
 
 bool has_legal_settings(const StageInfo& stage, std::uint32_t settings) {
   for (const Parameter& parameter : stage.parameters) {
-    if (setting_of(parameter, settings) >= parameter.count()) return false;
+    const unsigned index = setting_of(parameter, settings);
+    if (index >= parameter.count()) return false;
+    if (parameter.is_sides && index != 0 && !is_legal_cell(Parameter::sides_at(index))) return false;
     settings &= ~(parameter.mask() << parameter.shift);
   }
   return settings == 0;
@@ -41,7 +43,15 @@ unsigned setting_of(const Parameter& parameter, std::uint32_t settings) {
   return settings >> parameter.shift & parameter.mask();
 }
 
+std::string sides_text(Xyz sides) {
+  std::string text = sides.z > 1 ? std::to_string(sides.z) + "x" : "";
+  if (sides.y * sides.z > 1) text += std::to_string(sides.y) + "x";
+  return text + std::to_string(sides.x);
+}
+
 std::string value_text(const Parameter& parameter, unsigned index) {
+  if (parameter.is_sides)
+    return index == 0 ? std::string(kAutoSides) : sides_text(Parameter::sides_at(index));
   return parameter.values.empty() ? std::to_string(parameter.least + index)
                                   : std::string(parameter.values[index]);
 }

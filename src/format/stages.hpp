@@ -8,6 +8,9 @@ namespace bitfold {
 
 /// The index of the value that `settings` holds for `parameter`.
 unsigned setting_of(const Parameter& parameter, std::uint32_t settings);
+inline constexpr std::string_view kAutoSides = "auto";
+/// Slowest first, without leading ones.
+std::string sides_text(Xyz sides);
 /// The value with that index, as pipeline text has it.
 std::string value_text(const Parameter& parameter, unsigned index);
 

@@ -122,4 +122,16 @@ class Scanner {
   std::size_t next_ = 0;
 };
 
+inline constexpr std::size_t kMaxPipelineLength = 4096;
+
+/// None for an empty text.
+inline std::vector<Call> calls_of(std::string_view text) {
+  if (text.size() > kMaxPipelineLength) fail(kMaxPipelineLength, "the text is too long");
+  Scanner scanner(text);
+  if (scanner.at_end()) return {};
+  std::vector<Call> calls = scanner.chain(0);
+  if (!scanner.at_end()) scanner.expect('|');
+  return calls;
+}
+
 }  // namespace bitfold::syntax

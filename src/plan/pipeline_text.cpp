@@ -3,24 +3,17 @@
 #include <algorithm>
 #include <bit>
 
-#include "plan/pipeline_scanner.hpp"
+#include "plan/sides_text.hpp"
 
 namespace bitfold {
 namespace {
 
-using syntax::Call, syntax::fail, syntax::Scanner, syntax::Token;
+using syntax::Call, syntax::fail, syntax::Token;
 
 constexpr std::size_t kMaxOpenPrograms = 16;
 
-/// Sides are slowest first, as shapes are: 1024, 32x32 or 4x8x32.
 TileShape parse_tile_shape(const Token& token) {
-  std::vector<std::uint32_t> sides;
-  for (std::size_t begin = 0; begin <= token.text.size();) {
-    const std::size_t end = std::min(token.text.find('x', begin), token.text.size());
-    sides.insert(sides.begin(),
-                 Token{token.text.substr(begin, end - begin), token.column + begin}.number<std::uint16_t>());
-    begin = end + 1;
-  }
+  std::vector<std::uint16_t> sides = syntax::parse_sides<std::uint16_t>(token);
   const bool has_few_sides = sides.size() <= 3;
   sides.resize(3, 1);
   if (!has_few_sides || std::uint64_t{sides[0]} * sides[1] * sides[2] != kTileValues || sides[0] < kLanes ||
@@ -55,6 +48,8 @@ const StageInfo& stage_named(const Token& name) {
 }
 
 unsigned parse_index(const Parameter& parameter, const Token& value) {
+  if (parameter.is_sides)
+    return value.text == kAutoSides ? 0 : Parameter::index_of(syntax::parse_cell(value));
   if (!parameter.values.empty()) return value.one_of(parameter.values, "value");
   const auto number = value.number<std::int64_t>();
   if (number < parameter.least || number > parameter.most) {
@@ -78,6 +73,9 @@ StageRequest parse_stage(const StageInfo& stage, const Call& call, std::optional
   }
   if (!stage.child.empty()) keys.push_back(stage.child);
   for (const auto& [key, value] : call.arguments) {
+    if (stage.id == TiledLorenzo::kId && key.text == "shape")
+      fail(key.column,
+           "shape is for bare streams; a frame follows the array's own shape, which tiles can fold");
     if (const unsigned index = key.one_of(keys, "parameter"); index < stage.parameters.size()) {
       const Parameter& parameter = stage.parameters[index];
       code = with_setting(code, parameter, parse_index(parameter, value));
@@ -140,10 +138,7 @@ DictionaryRequest parse_dictionary(const Call& call) {
 
 std::string layout_text(const TileLayout& layout) {
   const Xyz sides = layout.shape.sides();
-  std::string text = "tiles(shape=";
-  if (sides.z > 1) text += std::to_string(sides.z) + "x";
-  if (sides.y > 1) text += std::to_string(sides.y) + "x";
-  text += std::to_string(sides.x) + ", x_axes=" + std::to_string(layout.x_axes);
+  std::string text = "tiles(shape=" + sides_text(sides) + ", x_axes=" + std::to_string(layout.x_axes);
   if (layout.y_axes > 0 || sides.y > 1 || layout.transposed)
     text += ", y_axes=" + std::to_string(layout.y_axes);
   return text + (layout.transposed ? ", transposed=true)" : ")");
@@ -207,12 +202,8 @@ bool PipelineRequest::applies_bound() const {
 }
 
 PipelineRequest parse_pipeline(std::string_view text) {
-  if (text.size() > kMaxPipelineLength) fail(kMaxPipelineLength, "the text is too long");
   PipelineRequest request;
-  Scanner scanner(text);
-  if (scanner.at_end()) return request;
-  const std::vector<Call> calls = scanner.chain(0);
-  if (!scanner.at_end()) scanner.expect('|');
+  const std::vector<Call> calls = syntax::calls_of(text);
   std::span<const Call> rest(calls);
   const auto take = [&](std::string_view name) {
     const Call* call = !rest.empty() && rest.front().name.text == name ? &rest.front() : nullptr;

@@ -5,8 +5,6 @@
 
 namespace bitfold {
 
-inline constexpr std::size_t kMaxPipelineLength = 4096;
-
 struct StageRequest {
   StageCode code;
   std::vector<const Parameter*> open_parameters;  ///< Those that the text left to the chooser.

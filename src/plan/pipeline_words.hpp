@@ -10,7 +10,6 @@ namespace bitfold {
 
 inline constexpr std::string_view kTilesName = "tiles";
 inline constexpr std::array<std::string_view, 4> kTilesKeys{"shape", "x_axes", "y_axes", "transposed"};
-inline constexpr std::array<std::string_view, 2> kFlags{"false", "true"};
 
 inline constexpr std::string_view kValidityName = "validity";
 
@@ -30,7 +29,8 @@ inline constexpr std::array<BoundKey, 3> kBoundKeys{
      {"pointwise", Bound::Kind::pointwise, Bound::Kind::pointwise}}};
 
 /// In the fewest digits that read back exactly.
-inline std::string shortest_text(double value) {
+template <class Real>
+std::string shortest_text(Real value) {
   std::array<char, 32> digits{};
   return {digits.data(), std::to_chars(digits.data(), digits.data() + digits.size(), value).ptr};
 }

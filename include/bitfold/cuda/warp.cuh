@@ -62,6 +62,12 @@ struct Warp {
   }
 
   template <class T>
+  BITFOLD_DEVICE static T greatest(T mine) {
+    if constexpr (sizeof(T) == 4) return max({mine});
+    return fold(Lanes<T>{mine}, [](T a, T b) { return greater(a, b); });
+  }
+
+  template <class T>
   BITFOLD_DEVICE static T from_lane(T mine, unsigned source) {
     return __shfl_sync(kAll, mine, source);
   }
@@ -74,6 +80,10 @@ struct Warp {
   template <class T>
   BITFOLD_DEVICE static T pick(Lanes<T> v, unsigned source) {
     return from_lane(v.mine, source);
+  }
+  template <class T, class Source>
+  BITFOLD_DEVICE static Lanes<T> pick_each(Lanes<T> v, Source source) {
+    return {from_lane(v.mine, source(lane()))};
   }
   template <class T, class Op>
   BITFOLD_DEVICE static T fold(Lanes<T> v, Op op) {

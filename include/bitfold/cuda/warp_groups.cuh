@@ -2,37 +2,21 @@
 #pragma once
 
 #include "bitfold/cuda/warp.cuh"
+#include "bitfold/engine/bit_stream.hpp"
 #include "bitfold/stages/groups.hpp"
 
 namespace bitfold::cuda {
 
 /// Appends bits from any byte of the payload. A lane stores the words that it completes, and ORs its last
 /// bits into the word that a later lane completes.
-class LaneWriter {
- public:
+struct LaneWriter : BitWriter {
   BITFOLD_DEVICE LaneWriter(std::uint32_t* payload, unsigned byte)
-      : next_(payload + byte / 4), used_(byte % 4 * 8) {}
+      : BitWriter{payload + byte / 4, 0, byte % 4 * 8} {}
 
-  BITFOLD_DEVICE void put(std::uint32_t bits, unsigned count) {
-    held_ |= bits << used_;
-    const std::uint32_t overflow = shifted_out(bits, used_);
-    used_ += count;
-    if (used_ >= 32) {
-      *next_++ = held_;
-      held_ = overflow;
-      used_ -= 32;
-    }
-  }
-
-  BITFOLD_DEVICE void finish() {
+  BITFOLD_DEVICE void finish() const {
     Warp::sync();
-    if (held_ != 0) Warp::or_into(*next_, held_);
+    if (held != 0) Warp::or_into(*next, held);
   }
-
- private:
-  std::uint32_t* next_;
-  unsigned used_;
-  std::uint32_t held_ = 0;
 };
 
 /// Reads 32 bits at a time, and moves on by fewer.

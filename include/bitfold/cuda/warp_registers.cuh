@@ -1,8 +1,9 @@
-// A tile in the registers of one warp, 32 words a lane, in one of three arrangements:
+// A tile in the registers of one warp, 32 words a lane, in one of four arrangements:
 //
 //   by rows     Register r holds row r. Global accesses coalesce, and y and z run within a lane.
 //   by groups   A lane holds its four groups: 16 words along x in each of two lines, or 32 in a tile that
 //               is one line. So x runs mostly within a lane.
+//   by strands  A lane holds 32 consecutive words. For a line, that is the same as by groups.
 //   tied        Narrow values stay side by side in the 32 bits that a lane loaded or will store, with an
 //               offset for all kept apart. Only kernels for one narrow type have this.
 //
@@ -11,7 +12,7 @@
 #pragma once
 
 #include "bitfold/cuda/warp.cuh"
-#include "bitfold/engine/tile.hpp"
+#include "bitfold/engine/strands.hpp"
 
 namespace bitfold::cuda {
 
@@ -69,7 +70,49 @@ class WarpRegisters : public TileState<Word, Warp> {
   }
 
   /// The same for words that are about to be overwritten.
-  BITFOLD_DEVICE void discard() { by_groups_ = is_tied_ = false; }
+  BITFOLD_DEVICE void discard() { by_groups_ = by_strands_ = is_tied_ = false; }
+
+  template <class Order = InOrder>
+  BITFOLD_DEVICE Strands<Word, Warp> strands(Order order = {}) {
+    if (!std::is_same_v<Order, InOrder> || !(by_strands_ || (by_groups_ && shape.is_line()))) {
+      arrange_by_rows();
+      swap_with_quads<true>(StrandQuads<Order>{order});
+      mark_strands();
+    }
+    Strands<Word, Warp> strands;
+    each_word<Warp>(strands, [&](Word& word, unsigned i, unsigned) { word = words_[i]; });
+    return strands;
+  }
+
+  template <class Order = InOrder>
+  BITFOLD_DEVICE void set_strands(const Strands<Word, Warp>& strands, Order order = {}) {
+    discard();
+    each_word<Warp>(strands, [&](Word word, unsigned i, unsigned) { words_[i] = word; });
+    if constexpr (std::is_same_v<Order, InOrder>) {
+      mark_strands();
+    } else {
+      swap_with_quads<false>(StrandQuads<Order>{order});
+    }
+  }
+
+  /// Its loop is not unrolled, so the result waits in local memory.
+  template <class Source>
+  BITFOLD_DEVICE Strands<Word, Warp> gather(Source source) {
+    arrange_by_rows();
+    Strands<Word, Warp> gathered;
+    through_scratch([&](std::uint32_t* scratch, unsigned shift) {
+      BITFOLD_UNROLL
+      for (unsigned row = 0; row < kRows; ++row) scratch[row * kLanes + Warp::lane()] = half(row, shift);
+      Warp::sync();
+      BITFOLD_NO_UNROLL
+      for (unsigned row = 0; row < kRows; ++row) {
+        const unsigned place = source(row, Warp::lane());
+        gathered[row].mine =
+            (shift > 0 ? gathered[row].mine : 0) | Word{place < kTileValues ? scratch[place] : 0} << shift;
+      }
+    });
+    return gathered;
+  }
 
   template <class Element>
   BITFOLD_DEVICE auto bundles() {
@@ -123,6 +166,7 @@ class WarpRegisters : public TileState<Word, Warp> {
 
   BITFOLD_DEVICE void arrange_by_groups() {
     untie();
+    if (BITFOLD_RARELY(by_strands_)) rearrange<false>();
     rearrange<true>();
   }
 
@@ -134,7 +178,7 @@ class WarpRegisters : public TileState<Word, Warp> {
   }
 
   BITFOLD_DEVICE void tie_at(std::uint32_t offset) {
-    by_groups_ = false;
+    by_groups_ = by_strands_ = false;
     is_tied_ = true;
     offset_ = offset;
   }
@@ -305,7 +349,7 @@ class WarpRegisters : public TileState<Word, Warp> {
   /// Calls f(register, quad) for each four words that this lane holds when arranged by groups.
   template <class F>
   BITFOLD_DEVICE void for_each_quad(std::uint32_t* scratch, F f) const {
-    const bool is_line = shape.is_line();
+    const bool is_line = shape.is_line() || by_strands_;
     const unsigned first = is_line ? Warp::lane() * 32 : first_of_run(0);
     const unsigned second = is_line ? first + 4 : first + shape.sides().x;
     uint4* halves[2] = {reinterpret_cast<uint4*>(scratch + row_start(first / kLanes) + first % kLanes),
@@ -314,24 +358,54 @@ class WarpRegisters : public TileState<Word, Warp> {
     for (unsigned i = 0; i < kRows; i += 4) f(i, halves[i / 4 % 2][i / 8 * (is_line ? 2 : 1)]);
   }
 
+  /// The same for a strand whose words lie in the tile where `order` says.
+  template <class Order>
+  struct StrandQuads {
+    Order order;
+
+    template <class F>
+    BITFOLD_DEVICE void operator()(std::uint32_t* scratch, F f) const {
+      const unsigned first = order(Warp::lane() * kStrandValues);
+      const unsigned steps[3] = {order(4), order(8), order(16)};
+      BITFOLD_UNROLL
+      for (unsigned i = 0; i < kRows; i += 4) {
+        const unsigned place = first + (i / 4 % 2) * steps[0] + (i / 8 % 2) * steps[1] + (i / 16) * steps[2];
+        f(i, *reinterpret_cast<uint4*>(scratch + row_start(place / kLanes) + place % kLanes));
+      }
+    }
+  };
+
+  BITFOLD_DEVICE void mark_strands() {
+    by_groups_ = true;
+    by_strands_ = !shape.is_line();
+  }
+
   template <bool ToGroups>
   BITFOLD_DEVICE void rearrange() {
     if (by_groups_ == ToGroups) return;
     by_groups_ = ToGroups;
+    swap_with_quads<ToGroups>([&](std::uint32_t* scratch, auto f)
+                                  BITFOLD_INLINED { for_each_quad(scratch, f); });
+    by_strands_ = false;
+  }
+
+  /// Between rows and the quads that `each_quad` names.
+  template <bool ToQuads, class EachQuad>
+  BITFOLD_DEVICE void swap_with_quads(EachQuad each_quad) {
     through_scratch([&](std::uint32_t* scratch, unsigned shift) {
       std::uint32_t* column = scratch + Warp::lane();
-      if constexpr (ToGroups) {
+      if constexpr (ToQuads) {
         BITFOLD_UNROLL
         for (unsigned row = 0; row < kRows; ++row) column[row_start(row)] = half(row, shift);
         Warp::sync();
-        for_each_quad(scratch, [&](unsigned i, uint4 quad) {
+        each_quad(scratch, [&](unsigned i, uint4 quad) {
           set_half(i, shift, quad.x);
           set_half(i + 1, shift, quad.y);
           set_half(i + 2, shift, quad.z);
           set_half(i + 3, shift, quad.w);
         });
       } else {
-        for_each_quad(scratch, [&](unsigned i, uint4& quad) {
+        each_quad(scratch, [&](unsigned i, uint4& quad) {
           quad = {half(i, shift), half(i + 1, shift), half(i + 2, shift), half(i + 3, shift)};
         });
         Warp::sync();
@@ -341,6 +415,7 @@ class WarpRegisters : public TileState<Word, Warp> {
     });
   }
 
+  bool by_strands_ = false;  ///< And by groups as well, but for a tile that is no line.
   bool is_tied_ = false;
   std::uint32_t offset_ = 0;
   std::uint32_t least_ = 0;

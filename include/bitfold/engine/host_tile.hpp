@@ -10,12 +10,6 @@
 #include "bitfold/engine/serial_warp.hpp"
 #include "bitfold/engine/words.hpp"
 
-#ifdef __CUDACC__
-#define BITFOLD_HOST_PRAGMA(text)
-#else
-#define BITFOLD_HOST_PRAGMA(text) _Pragma(text)
-#endif
-
 namespace bitfold {
 
 struct HostWarp : SerialWarp {};
@@ -175,6 +169,16 @@ class HostTile : public TileState<Word, HostWarp> {
     for_each_listed(mask, record.pop(count * kWordSize), [](Word& word, const std::uint32_t* at) {
       word = Record<HostWarp>::load_word<Word>(at);
     });
+  }
+
+  template <class Source>
+  [[nodiscard]] BITFOLD_FN auto gather(Source source) const {
+    std::array<std::array<Word, kLanes>, kRows> rows;
+    for (unsigned i = 0; i < kTileValues; ++i) {
+      const unsigned place = source(i / kLanes, i % kLanes);
+      rows[i / kLanes][i % kLanes] = place < kTileValues ? words_[place] : 0;
+    }
+    return rows;
   }
 
   BITFOLD_FN void arrange_by_rows() {}

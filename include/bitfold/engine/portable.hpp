@@ -26,6 +26,13 @@
 #define BITFOLD_NO_UNROLL
 #endif
 
+// nvcc's host pass does not know GCC's pragmas.
+#ifdef __CUDACC__
+#define BITFOLD_HOST_PRAGMA(text)
+#else
+#define BITFOLD_HOST_PRAGMA(text) _Pragma(text)
+#endif
+
 // These move a branch out of the way: a GPU's instruction cache only just holds the encoder's common path.
 #define BITFOLD_RARELY(condition) __builtin_expect(static_cast<bool>(condition), 0)
 #define BITFOLD_MOSTLY(condition) __builtin_expect(static_cast<bool>(condition), 1)
@@ -116,6 +123,53 @@ BITFOLD_FN std::uint32_t shifted_out(std::uint32_t value, unsigned shift) {
 #endif
 }
 
+/// The bits of `a` where `mask` is set, and else those of `b`. Left to itself, nvcc takes two instructions.
+BITFOLD_FN std::uint32_t blend_bits(std::uint32_t mask, std::uint32_t a, std::uint32_t b) {
+#ifdef __CUDA_ARCH__
+  asm("lop3.b32 %0, %0, %1, %2, 0xE4;" : "+r"(a) : "r"(b), "r"(mask));
+  return a;
+#else
+  return (a & mask) | (b & ~mask);
+#endif
+}
+
+/// The low bytes of four words, the first lowest.
+BITFOLD_FN std::uint32_t low_bytes(std::uint32_t a, std::uint32_t b, std::uint32_t c, std::uint32_t d) {
+#ifdef __CUDA_ARCH__
+  return __byte_perm(__byte_perm(a, b, 0x40), __byte_perm(c, d, 0x40), 0x5410);
+#else
+  return (a & 0xFF) | (b & 0xFF) << 8 | (c & 0xFF) << 16 | d << 24;
+#endif
+}
+
+/// Shifts byte `index` of `source` into the word from below.
+template <class Word>
+BITFOLD_FN Word with_low_byte(Word word, std::uint32_t source, unsigned index) {
+#ifdef __CUDA_ARCH__
+  if constexpr (sizeof(Word) == 4) return __byte_perm(word, source, 0x2104 + index);
+#endif
+  return word << 8 | (source >> 8 * index & 0xFF);
+}
+
+/// Reverses the bits within each byte.
+BITFOLD_FN std::uint32_t mirror_bytes(std::uint32_t word) {
+#ifdef __CUDA_ARCH__
+  return __byte_perm(__brev(word), 0, 0x0123);
+#else
+  word = (word >> 1 & 0x55555555) | (word & 0x55555555) << 1;
+  word = (word >> 2 & 0x33333333) | (word & 0x33333333) << 2;
+  return (word >> 4 & 0x0F0F0F0F) | (word & 0x0F0F0F0F) << 4;
+#endif
+}
+
+BITFOLD_FN unsigned sum_of_bytes(std::uint32_t word) {
+#ifdef __CUDA_ARCH__
+  return __dp4a(word, 0x01010101U, 0U);
+#else
+  return ((word & 0x00FF00FF) + (word >> 8 & 0x00FF00FF)) * 0x00010001 >> 16;
+#endif
+}
+
 BITFOLD_FN std::uint32_t multiply_high(std::uint32_t a, std::uint32_t b) {
   return static_cast<std::uint32_t>(std::uint64_t{a} * b >> 32);
 }
@@ -174,12 +228,12 @@ BITFOLD_FN std::uint32_t add_atomically(std::uint32_t& word, std::uint32_t value
 #endif
 }
 
-/// For any type of 32 bits that compares as an unsigned number.
+/// For any type whose bits compare as an unsigned number.
 template <class T>
 BITFOLD_FN void raise_atomically(T& word, T least) {
 #ifdef __CUDA_ARCH__
-  if (load_atomically(word) < least)
-    atomicMax(reinterpret_cast<unsigned*>(&word), static_cast<unsigned>(least));
+  using Native = std::conditional_t<sizeof(T) == 8, unsigned long long, unsigned>;
+  if (load_atomically(word) < least) atomicMax(reinterpret_cast<Native*>(&word), bits_as<Native>(least));
 #else
   const std::atomic_ref shared(word);
   for (T seen = shared; seen < least && !shared.compare_exchange_weak(seen, least);) continue;

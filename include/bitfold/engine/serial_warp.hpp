@@ -92,6 +92,12 @@ struct SerialWarp {
   BITFOLD_FN static T pick(const Lanes<T>& v, unsigned lane) {
     return v[lane];
   }
+  template <class T, class Source>
+  BITFOLD_FN static Lanes<T> pick_each(const Lanes<T>& v, Source source) {
+    Lanes<T> result;
+    for (unsigned lane = 0; lane < kLanes; ++lane) result[lane] = v[source(lane) % kLanes];
+    return result;
+  }
   BITFOLD_FN static Words previous(const Words& v, std::uint32_t first) {
     Words result{first};
     BITFOLD_NO_UNROLL

@@ -24,10 +24,14 @@ enum class Flow : std::uint8_t {
   same,     ///< A stage gives what it was given.
 };
 
-/// A setting with a few named values, or a range of numbers. From bit `shift`, in the fewest bits, a stage's
-/// settings hold its *index*: the place of the name, or the number minus the least. Where pipeline text
-/// leaves it out and it has no default, the chooser tries each value.
+inline constexpr std::array<std::string_view, 2> kFlags{"false", "true"};
+
+/// A setting with a few named values, a range of numbers, or the sides of a box. From bit `shift`, in the
+/// fewest bits, a stage's settings hold its *index*: the place of the name, or the number minus the least.
+/// Where pipeline text leaves it out and it has no default, the chooser tries each value.
 struct Parameter {
+  static constexpr unsigned kSidesBits = 23;
+
   std::string_view name;
   unsigned shift = 0;
   std::span<const std::string_view> values{};  ///< Empty for numbers.
@@ -35,10 +39,21 @@ struct Parameter {
   unsigned least = 0;
   unsigned most = 0;
   std::optional<unsigned> default_index{};
+  bool is_sides = false;
 
   static constexpr Parameter numbers(std::string_view name, unsigned shift, unsigned least, unsigned most) {
     return {.name = name, .shift = shift, .least = least, .most = most};
   }
+
+  /// Index 0 is `auto`, and the default.
+  static constexpr Parameter sides(std::string_view name) {
+    return {.name = name, .most = (1U << kSidesBits) - 1, .default_index = 0, .is_sides = true};
+  }
+  /// No tile is as deep as the most that z can be.
+  static constexpr unsigned index_of(Xyz sides) {
+    return sides.x | sides.y << 8 | lesser(sides.z, 127U) << 16;
+  }
+  BITFOLD_FN static Xyz sides_at(unsigned index) { return {index & 0xFF, index >> 8 & 0xFF, index >> 16}; }
 
   /// `value` is a number, or the place of a name.
   [[nodiscard]] constexpr Parameter by_default(unsigned value) const {
@@ -64,6 +79,8 @@ struct StageDefaults {
   static constexpr Flow kGives = Flow::words;
   /// Whether it codes arrays of this type, if their flow is right.
   static constexpr bool accepts(Type /*type*/) { return true; }
+  /// Whether this code for the stage runs these settings. Only a variant that spares a kernel some says no.
+  static bool fits(TileShape /*shape*/, std::uint32_t /*settings*/) { return true; }
   /// By how many percent the chooser wants a pipeline with it to be smaller, because it is slow.
   static constexpr unsigned kHandicap = 0;
   static constexpr bool kNeedsLine = false;
@@ -119,8 +136,10 @@ template <class... Stages>
 struct Interpreter {
   template <class... More>
   using With = Interpreter<Stages..., More...>;
+  template <class Old, class New>
+  using Replacing = Interpreter<std::conditional_t<std::is_same_v<Stages, Old>, New, Stages>...>;
   template <class Other>
-  using Without = Interpreter<std::conditional_t<std::is_same_v<Stages, Other>, NoStage, Stages>...>;
+  using Without = Replacing<Other, NoStage>;
   using InAnyOrder = Interpreter;
 
   static constexpr Generality kGenerality = Generality::general;
@@ -133,9 +152,9 @@ struct Interpreter {
   BITFOLD_FN static Type type(Type array_type) { return array_type; }
   BITFOLD_FN static TileShape shape(TileShape planned) { return planned; }
 
-  static bool runs(Type /*array_type*/, TileShape /*shape*/, const Program& program) {
+  static bool runs(Type /*array_type*/, TileShape shape, const Program& program) {
     for (const StageCode code : std::span(program.stages, program.size)) {
-      if (((code.id() != Stages::kId) && ...)) return false;
+      if (!((code.id() == Stages::kId && Stages::fits(shape, code.settings())) || ...)) return false;
     }
     return true;
   }
@@ -237,12 +256,11 @@ struct Preset {
   }
   BITFOLD_FN static TileShape shape(TileShape planned) { return planned; }
 
-  static bool runs(Type array_type, TileShape /*shape*/, const Program& program) {
+  static bool runs(Type array_type, TileShape shape, const Program& program) {
     unsigned i = 0;
     const auto takes = [&]<class Stage>(Stage) {
       const bool is_next = i < program.size && is<Stage>(program.stages[i]);
-      i += is_next ? 1 : 0;
-      return is_next || Stage::kIsOptional;
+      return is_next ? Stage::fits(shape, program.stages[i++].settings()) : Stage::kIsOptional;
     };
     const bool is_alike =
         ElementType <= Type::u64 && element_bytes_log2(array_type) == element_bytes_log2(ElementType);

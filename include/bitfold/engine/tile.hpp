@@ -4,7 +4,7 @@
 // Stages are written once, against the operations below. Each back end supplies them in a class that
 // derives from `TileState`: `WarpTile` in one warp's registers, and `SimdTile` in a CPU's first cache.
 // `PointTile` has those that it takes to decode one value alone. On a CPU, users' stages get a `HostTile`,
-// which lacks bundles, differences, sums, groups, loads and stores.
+// which lacks bundles, strands, differences, sums, groups, loads and stores.
 //
 //   map(f)                     Replaces every word w by f(w).
 //   all(p) -> bool             Whether every word satisfies p.
@@ -20,7 +20,12 @@
 //   at(row, lane) -> Word&     One word, after `arrange_by_rows()` or `discard()`. On a GPU, of a fixed row.
 //   first() -> Word            Word 0.
 //   bundles<E>(), set_bundles<E>(b)   The words as an array of the narrow type E, 32 bits to a lane and row.
-//   where_next(p) -> Mask      The places where p(word, the next word) holds, and perhaps the last.
+//   strands(order), set_strands(s, order)   The words as engine/strands.hpp has them. Word i of them all is
+//   that
+//                              of place order(i), which must be linear in the bits of i and keep the lowest
+//                              two.
+//   gather(source) -> rows     For each row and lane, the word of place source(row, lane), or 0 past the
+//   tile. where_next(p) -> Mask      The places where p(word, the next word) holds, and perhaps the last.
 //   keep(mask)                 Moves the words of a mask to the front, in order, and pads with the first.
 //   spread(ends)               Gives each place word n, where n places of the mask come before it.
 //   named_places() -> Mask     Place (w - 1) % 1024 for each word w of a line.
@@ -37,7 +42,8 @@
 //   each(f), lanes(f)          Runs f(lane) for each lane; `lanes` collects the results.
 //   sum, min, max, fold, ballot   Reductions. `ballot` gathers one bit from each lane.
 //   once(f)                    Runs f() in one lane.
-//   inclusive_scan(v, op), exclusive_sum(v), previous(v, first), across(v, distance), pick(v, lane)
+//   inclusive_scan(v, op), exclusive_sum(v), previous(v, first), across(v, distance), pick(v, lane),
+//   pick_each(v, source)
 //   put_in_turn(out, v, lanes, bits), get_in_turn(in, lanes, bits)
 //                              One field of up to 28 bits for each of a set of lanes; the others put 0, and
 //                              get anything.
@@ -139,13 +145,15 @@ struct TileState {
   /// Of a line, `store` also skips the places outside this.
   unsigned wanted_begin = 0;
   unsigned wanted_end = kTileValues;
+  /// Set while encoding by a stage that moves the words, after which any place may hold a value.
+  bool is_reordered = false;
   const Precision* precision = nullptr;
   /// Where the words are codes into a dictionary, how many entries that has.
   std::uint32_t entry_count = 0;
   Record<Warp> record;
   Runs runs[kMaxRunDepth];  ///< Innermost first.
 
-  [[nodiscard]] BITFOLD_FN bool is_whole() const { return extent.volume() == kTileValues; }
+  [[nodiscard]] BITFOLD_FN bool is_whole() const { return is_reordered || extent.volume() == kTileValues; }
 
   /// A raw record holds the values inside the array, with no gaps.
   [[nodiscard]] BITFOLD_FN Strides raw_strides() const { return {{1, extent.x, extent.x * extent.y}, shape}; }

@@ -39,6 +39,7 @@ BITFOLD_FN TileEntry encode_tile(Tile& tile, const Program& program, std::uint32
   }
   if (BITFOLD_MOSTLY(program.size > 0)) {
     Pipeline::encode(tile, program);
+    tile.is_reordered = false;
     tile.record.finish_writing();
     if (BITFOLD_MOSTLY(tile.record.faults() == 0))
       return TileEntry::of(TileKind::coded, tile.record.top() - begin);

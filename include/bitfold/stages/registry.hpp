@@ -4,6 +4,7 @@
 
 #include "bitfold/stages/alp.hpp"
 #include "bitfold/stages/alp_rd.hpp"
+#include "bitfold/stages/bp32.hpp"
 #include "bitfold/stages/cast.hpp"
 #include "bitfold/stages/common_factor.hpp"
 #include "bitfold/stages/delta.hpp"
@@ -13,16 +14,23 @@
 #include "bitfold/stages/log_quantize.hpp"
 #include "bitfold/stages/lorenzo.hpp"
 #include "bitfold/stages/patches.hpp"
+#include "bitfold/stages/planes.hpp"
 #include "bitfold/stages/quantize.hpp"
 #include "bitfold/stages/raw.hpp"
 #include "bitfold/stages/runs.hpp"
 #include "bitfold/stages/sequence.hpp"
+#include "bitfold/stages/tiled_lorenzo.hpp"
 #include "bitfold/stages/zigzag.hpp"
 
 namespace bitfold {
 
-using BuiltinStages =
-    Interpreter<Quantize, LogQuantize, Lorenzo, Groups, FastLanes, FrameOfReference, Zigzag, Delta,
-                CommonFactor, Patches, Alp, AlpRd, Raw, Sequence, Constant, Cast, Runs>;
+using BuiltinStages = Interpreter<Quantize, LogQuantize, Lorenzo, Groups, FastLanes, FrameOfReference, Zigzag,
+                                  Delta, CommonFactor, Patches, Alp, AlpRd, Raw, Sequence, Constant, Cast,
+                                  Runs, Planes, TiledLorenzo, Bp32>;
+
+/// Without what takes the most registers.
+using LeanStages =
+    BuiltinStages::Without<Runs>::Replacing<Planes, RegularPlanes>::Replacing<TiledLorenzo,
+                                                                              RegularTiledLorenzo>;
 
 }  // namespace bitfold

@@ -3,6 +3,6 @@
 
 namespace bitfold::cuda {
 
-std::vector<PageKernels> lean_kernels_32() { return compile<Lean<4, BuiltinStages::Without<Runs>>>(); }
+std::vector<PageKernels> lean_kernels_32() { return compile<Lean<4, LeanStages>>(); }
 
 }  // namespace bitfold::cuda

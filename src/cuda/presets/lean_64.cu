@@ -3,6 +3,6 @@
 
 namespace bitfold::cuda {
 
-std::vector<PageKernels> lean_kernels_64() { return compile<Lean<8, BuiltinStages::Without<Runs>>>(); }
+std::vector<PageKernels> lean_kernels_64() { return compile<Lean<8, LeanStages>>(); }
 
 }  // namespace bitfold::cuda

@@ -1,4 +1,5 @@
 // For a build without the toolkit, in which no call picks the GPU.
+#include "bare/runner.hpp"
 #include "tree/runner.hpp"
 
 namespace bitfold::cuda {
@@ -12,5 +13,9 @@ std::vector<Outcome> run_once(tree::Forest /*forest*/, int /*device*/, Stream /*
   throw std::logic_error("there is no CUDA back end");
 }
 // NOLINTEND(performance-unnecessary-value-param)
+
+std::unique_ptr<bare::Runner> load(const bare::Passes& /*passes*/, int /*device*/) {
+  throw std::logic_error("there is no CUDA back end");
+}
 
 }  // namespace bitfold::cuda

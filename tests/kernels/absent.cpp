@@ -1,0 +1,12 @@
+// Without a toolkit, the tests that would call these are skipped.
+#include <stdexcept>
+
+#include "kernels.hpp"
+
+namespace bitfold::test {
+
+void read_bp32(const Bp32Reading& /*reading*/, unsigned /*thread_count*/) {
+  throw std::logic_error("no CUDA");
+}
+
+}  // namespace bitfold::test

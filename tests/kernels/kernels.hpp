@@ -1,0 +1,19 @@
+// Kernels such as users write. Pointers are to the device, and each call only enqueues, on the default
+// stream.
+#pragma once
+
+#include "bitfold/bp32.hpp"
+
+namespace bitfold::test {
+
+enum class Team : std::uint8_t { thread, warp, block };
+
+struct Bp32Reading {
+  bp32::View stream;
+  Team team;
+  std::uint32_t* values;       ///< Zeros, to which each value is added, so that one given twice shows.
+  std::uint32_t* whole_count;  ///< Of the threads that found the stream legal.
+};
+void read_bp32(const Bp32Reading& reading, unsigned thread_count);
+
+}  // namespace bitfold::test
