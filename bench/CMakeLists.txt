@@ -5,12 +5,15 @@ add_executable(bitfold_bench
   host_machine.cpp
   main.cpp
   measure.cpp
+  postings.cpp
   report.cpp
   sample.cpp
   suites/column_sizes.cpp
   suites/cpu.cpp
   suites/layouts.cpp
+  suites/lists.cpp
   suites/sizes.cpp
+  suites/views.cpp
   suites/tree_samples.cpp
   suites/trees.cpp
   table.cpp)
@@ -20,8 +23,8 @@ target_link_libraries(bitfold_bench PRIVATE
 
 if(BITFOLD_CUDA)
   target_sources(bitfold_bench PRIVATE
-    gpu/gpu_machine.cpp gpu/kernels.cu gpu/presets.cu
-    suites/gpu.cpp suites/gpu_columns.cpp suites/gpu_fields.cpp suites/gpu_pipelines.cpp)
+    gpu/gpu_machine.cpp gpu/kernels.cu gpu/plain_search.cu gpu/presets.cu
+    suites/gpu.cpp suites/gpu_columns.cpp suites/gpu_fields.cpp suites/gpu_search.cpp suites/gpu_pipelines.cpp)
   target_compile_definitions(bitfold_bench PRIVATE BITFOLD_BENCH_CUDA)
   target_link_libraries(bitfold_bench PRIVATE bitfold::extend CUDA::cudart_static)
 

@@ -64,6 +64,7 @@ int run(int argc, char** argv) {
   use_corpus_by_default("field", settings.fields, settings.reference_sizes);
   if (!*fields && !settings.reference_sizes.empty())
     settings.peer_rates = settings.reference_sizes.parent_path() / "h100_peers.txt";
+  use_corpus_by_default("posting", settings.postings, settings.posting_sizes);
   use_corpus_by_default("column", settings.columns, settings.column_sizes);
 
   Report report(only);
@@ -75,6 +76,8 @@ int run(int argc, char** argv) {
   run_gpu_suite_if_possible(settings, report);
   run_cpu_suite(settings, report);
   run_cpu_layout_suite(settings, report);
+  run_view_suite(settings, report, HostMachine());
+  run_list_suite(settings, report, HostMachine());
   run_cpu_tree_suite(settings, report);
   run_size_suite(settings, report);
   run_column_size_suite(settings, report);

@@ -42,10 +42,18 @@ Measurement measure(const Machine& machine, const Sample& sample, Codec& codec, 
   return result;
 }
 
+double measure_seconds(const Machine& machine, unsigned repeats, const std::function<void()>& work,
+                       const std::function<void()>& check) {
+  std::vector<double> seconds;
+  for (unsigned round = 0; round <= repeats; ++round) {
+    seconds.push_back(machine.seconds(work));
+    check();
+  }
+  return median_after_warm_up(seconds);
+}
+
 double measure_copy(const Machine& machine, Bytes to, Bytes from, unsigned repeats) {
-  std::vector<double> seconds(repeats + 1);
-  std::ranges::generate(seconds, [&] { return machine.seconds([&] { machine.copy(to, from); }); });
-  return double(from.size()) / median_after_warm_up(seconds) / 1e9;
+  return double(from.size()) / measure_seconds(machine, repeats, [&] { machine.copy(to, from); }) / 1e9;
 }
 
 }  // namespace bitfold::bench

@@ -28,6 +28,15 @@ Measurement measure_peer(const Machine& machine, const Sample& sample, Codec& co
 /// Throws if any value lies outside the bound.
 Measurement measure(const Machine& machine, const Sample& sample, Codec& codec, unsigned repeats);
 
+inline void require(bool is_right) {
+  if (!is_right) throw std::runtime_error("the result is wrong");
+}
+
+/// For work whose result `check` then judges, and throws if it is wrong.
+double measure_seconds(
+    const Machine& machine, unsigned repeats, const std::function<void()>& work,
+    const std::function<void()>& check = [] {});
+
 /// GB/s, counting each byte once.
 double measure_copy(const Machine& machine, Bytes to, Bytes from, unsigned repeats);
 

@@ -19,6 +19,9 @@ racecheck_cases=(
   'RunEnds.CostByTheirNumber/Gpu'
   'Trees.ShareOneCall/Gpu'
   'BareBp32.CarriesDifferencesThroughALongList/Gpu'
+  'Queries.RunOnCodesAndRuns/Gpu'
+  'IdLists.AreSearchedWhereIdsLieCloseOrFarApart/Gpu'
+  'DeviceViewOnGpu.ReadsWhatItsPresetTakes'
   'BareCells.FollowTheRankOrAGivenShape/Gpu'
 )
 memcheck_cases=(
@@ -26,6 +29,9 @@ memcheck_cases=(
   'BareCalls.TakeAnyMemoryAtAnyLegalOffset/Gpu'
   'BareFaults.*/Gpu'
   'Bp32Readers.*Gpu*'
+  'RandomAccess.*/Gpu'
+  'Queries.RefuseDamageAndSurviveForgery/Gpu'
+  'IdLists.SurviveForgery/Gpu'
   'Buffers.MayLieAtAnyLegalOffset/Gpu'
   'Buffers.TooSmall*/Gpu'
   'Damage.AForgeryIsRefusedOrGivesTheSameValuesEverywhere/Gpu'

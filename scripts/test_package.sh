@@ -1,7 +1,7 @@
 #!/usr/bin/env bash
 # Usage: test_package.sh BUILD_FOLDER [CMAKE_OPTION...]
-# Installs the build, moves the prefix, and then builds and runs a C and a C++ program against it, and one
-# with stages of its own.
+# Installs the build, moves the prefix, and then builds and runs a C and a C++ program against it, one with
+# stages of its own, and those that decode in their own kernels.
 set -euo pipefail
 source=$(realpath "$(dirname "$0")/..")
 build=$(realpath "$1")
@@ -34,6 +34,14 @@ done
 cmake -S "$source/examples/own_stages" -B "$scratch/own" -DCMAKE_PREFIX_PATH="$scratch/moved" --no-warn-unused-cli "$@"
 cmake --build "$scratch/own"
 "$scratch/own/own_stages" "$scratch/own.bfz"
+
+if grep -q 'set(bitfold_HAS_CUDA ON)' -r "$scratch/moved" --include bitfold-config.cmake; then
+  cmake -S "$source/examples/in_kernels" -B "$scratch/in" -DCMAKE_PREFIX_PATH="$scratch/moved" --no-warn-unused-cli "$@"
+  cmake --build "$scratch/in"
+  for program in histogram query6; do
+    "$scratch/in/$program" || (($? == 77))  # There is no GPU.
+  done
+fi
 
 refuses() {
   local message

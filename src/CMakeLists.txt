@@ -1,9 +1,13 @@
 # Everything but the CUDA back end, so that the tests can link it to that back end's host build as well.
 add_library(bitfold_core OBJECT
+  cpu/compiled_encoders.cpp
+  cpu/compiled_decoders.cpp
+  cpu/visits.cpp
   api/about.cpp
   api/backend.cpp
   api/c_api.cpp
   api/c_bare.cpp
+  api/c_views.cpp
   api/compress.cpp
   api/decompress.cpp
   api/endpoints.cpp
@@ -35,12 +39,17 @@ add_library(bitfold_core OBJECT
   cpu/survey.cpp
   cpu/threads.cpp
   cpu/tree.cpp
+  cpu/worker.cpp
+  format/boxes.cpp
   format/headers.cpp
   format/segments.cpp
   format/stage_table.cpp
   format/stages.cpp
   format/tiling.cpp
   format/types.cpp
+  lists/compress.cpp
+  lists/frame.cpp
+  lists/lists.cpp
   plan/candidates.cpp
   plan/chooser.cpp
   plan/contest.cpp
@@ -54,7 +63,14 @@ add_library(bitfold_core OBJECT
   plan/work.cpp
   tree/builders.cpp
   tree/decode.cpp
-  tree/forest.cpp)
+  tree/forest.cpp
+  view/call.cpp
+  view/indexer.cpp
+  view/predicate.cpp
+  view/queries.cpp
+  view/region.cpp
+  view/take.cpp
+  view/view.cpp)
 
 # What all code that includes the library's inner headers is built with.
 add_library(bitfold_internal INTERFACE)
@@ -62,8 +78,10 @@ target_include_directories(bitfold_internal INTERFACE ${PROJECT_SOURCE_DIR}/incl
 # A fused multiply-add rounds differently from the GPU's two steps. Traps would stop loops from vectorising.
 set(stage_options
   "$<$<COMPILE_LANGUAGE:CXX>:-ffp-contract=off$<SEMICOLON>-fno-trapping-math>"
-  "$<$<COMPILE_LANGUAGE:CUDA>:--expt-relaxed-constexpr$<SEMICOLON>-Xcompiler=-ffp-contract=off>")
-target_compile_options(bitfold_internal INTERFACE ${stage_options})
+  "$<$<COMPILE_LANGUAGE:CUDA>:-Xcompiler=-ffp-contract=off>")
+# The engine calls the standard library's constexpr functions in kernels, and so does <bitfold/device.cuh>.
+set(kernel_options "$<$<COMPILE_LANG_AND_ID:CUDA,NVIDIA>:--expt-relaxed-constexpr>")
+target_compile_options(bitfold_internal INTERFACE ${stage_options} ${kernel_options})
 # Tiles are arrays of vectors, which rules out the targets whose vectors have no size. SSSE3 and SSE4 add
 # too little to the baseline.
 target_compile_definitions(bitfold_internal INTERFACE
@@ -75,6 +93,7 @@ set_source_files_properties(api/about.cpp PROPERTIES COMPILE_DEFINITIONS BITFOLD
 add_library(bitfold $<TARGET_OBJECTS:bitfold_core>)
 add_library(bitfold::bitfold ALIAS bitfold)
 target_compile_features(bitfold PUBLIC cxx_std_20)
+target_compile_options(bitfold INTERFACE ${kernel_options})
 target_include_directories(bitfold PUBLIC $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include>)
 target_link_libraries(bitfold PRIVATE $<BUILD_INTERFACE:bitfold_internal> hwy::hwy Threads::Threads)
 
@@ -88,10 +107,16 @@ set(cuda_sources
   presets/columns.cu
   presets/lean_64.cu
   presets/lean_32.cu
+  view/general_32.cu
+  view/general_64.cu
+  view/columns.cu
   presets/dictionaries.cu
   presets/lossless_fields.cu
   presets/plane_fields.cu
   tree.cu
+  view/fields.cu
+  view/lists.cu
+  view/chores.cu
   bare/tiles.cu
   dictionaries.cu
   bare/lines.cu
@@ -99,12 +124,13 @@ set(cuda_sources
   executor.cpp
   presets.cpp
   runner.cpp
-  runtime.cpp)
+  runtime.cpp
+  view/worker.cpp)
 list(TRANSFORM cuda_sources PREPEND ${CMAKE_CURRENT_SOURCE_DIR}/cuda/)
 set(BITFOLD_CUDA_SOURCES ${cuda_sources} PARENT_SCOPE)
 
 if(BITFOLD_CUDA)
-  target_sources(bitfold PRIVATE ${cuda_sources} cuda/places.cpp cuda/sort.cu)
+  target_sources(bitfold PRIVATE ${cuda_sources} cuda/places.cpp cuda/cub_calls.cu)
   # With the static runtime, and no link to the driver, one binary also runs where there is no GPU.
   target_link_libraries(bitfold PRIVATE CUDA::cudart_static ${CMAKE_DL_LIBS})
 else()

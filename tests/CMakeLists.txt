@@ -18,15 +18,20 @@ add_library(bitfold_test_objects OBJECT
   buffers_test.cpp
   c_api_cases.c
   c_api_test.cpp
+  c_views_test.cpp
   columns_test.cpp
   damage_test.cpp
   determinism_test.cpp
   dictionary_test.cpp
   introspection_test.cpp
+  device_view_test.cpp
+  lists_test.cpp
   nulls_test.cpp
   own_stages_test.cpp
   pipeline_test.cpp
   plan_test.cpp
+  queries_test.cpp
+  random_access_test.cpp
   random_pipelines_test.cpp
   runs_test.cpp
   segments_test.cpp
@@ -59,7 +64,8 @@ function(bitfold_add_test_binary name library)
 endfunction()
 
 # Kernels such as users write, which nvcc builds for one binary and the host's compiler for the other.
-set(user_kernels ${CMAKE_CURRENT_SOURCE_DIR}/kernels/bp32_readers.cu)
+set(user_kernels kernels/bp32_readers.cu kernels/view_readers.cu)
+list(TRANSFORM user_kernels PREPEND ${CMAKE_CURRENT_SOURCE_DIR}/)
 
 bitfold_add_test_binary(bitfold_tests bitfold::bitfold)
 if(BITFOLD_CUDA)

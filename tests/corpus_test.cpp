@@ -3,7 +3,9 @@
 #include <algorithm>
 #include <cmath>
 #include <fstream>
+#include <numeric>
 
+#include "bitfold/lists.hpp"
 #include "support/shared_files.hpp"
 
 namespace bitfold::test {
@@ -91,6 +93,24 @@ TEST_P(Corpus, MaskedFieldsHoldTheirBoundsAndCostLittleMore) {
     for (const double fraction : {1e-2, 1e-4}) expect_round_trip(array, {Bound::range(fraction)});
   }
   EXPECT_LE(std::exp(log_sum / kFiles.size()), 1.1);
+}
+
+TEST_P(Corpus, ListsTakeAtMostTwoThirdsOfDeltaWithBitPacking32) {
+  const std::vector<Row> rows = read_table("posting_sizes.csv", "name,raw_bytes,delta_bp32_bytes");
+  ASSERT_FALSE(rows.empty());
+  if (is_emulated()) GTEST_SKIP() << "too slow for the emulator";
+  double log_sum = 0;
+  for (const Row& row : rows) {
+    const Array ids = load("postings/" + row[0] + ".values.npy");
+    const Buffer frame =
+        compress_lists(ids.view(), load("postings/" + row[0] + ".offsets.npy").view(), {device()});
+    const Lists lists(frame, {device()});
+    std::vector<std::uint64_t> all(lists.size());
+    std::iota(all.begin(), all.end(), 0);
+    EXPECT_TRUE(same_bytes(bytes_of(lists.decode(all).data), ids.bytes)) << row[0];
+    log_sum += std::log(static_cast<double>(frame.size()) / std::stod(row[2]));
+  }
+  EXPECT_LE(std::exp(log_sum / static_cast<double>(rows.size())), 2.0 / 3);
 }
 
 }  // namespace

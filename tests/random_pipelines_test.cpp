@@ -1,100 +1,13 @@
 // Seeded pipelines, drawn from the registry, on every executor: the kernels that a GPU picks by itself, its
 // general ones, and the CPU.
-#include <cmath>
 #include <set>
 
-#include "support/stages.hpp"
-#include "support/suite.hpp"
+#include "support/drawer.hpp"
 
 namespace bitfold::test {
 namespace {
 
 BITFOLD_SUITE_ON_EACH_DEVICE(RandomPipelines);
-
-/// It follows the stages' flows and types, and leaves rarer rules to the library's checker.
-class Drawer {
- public:
-  explicit Drawer(std::uint64_t seed) : random_(seed) {}
-
-  template <class List>
-  auto any_of(const List& list) {
-    return list[random_.below(list.size())];
-  }
-  bool one_in(unsigned count) { return random_.below(count) == 0; }
-
-  /// Mostly values that stages can shrink, since other tiles are stored raw.
-  Array array(Type type, bool is_column) {
-    const Shape shape = is_column
-                            ? Shape{1 + random_.below(12'000)}
-                            : Shape{1 + random_.below(6), 1 + random_.below(34), 20 + random_.below(60)};
-    const std::uint64_t seed = random_.bits();
-    if (one_in(4)) return rough(type, shape, seed);
-    Array array = smooth(type, shape, seed, 12, 13);
-    const std::size_t run_length = one_in(2) ? 1 : 1 + random_.below(40);
-    for (std::size_t i = 0; i < array.size(); ++i) {
-      if (is_float(type)) array.set(i, std::round(4 * static_cast<double>(array.value(i))) / 4);
-      array.set_word(i, array.word(i - i % run_length));
-    }
-    return array;
-  }
-
-  Options options(const ArraySpec& spec) {
-    type_ = spec.type;
-    bound_ = {};
-    std::string text;
-    is_line_ = spec.shape.size() == 1 || one_in(3);
-    if (!is_line_ && !one_in(4)) text = any_of(all_layouts()).text + " | ";
-    const bool has_dictionary = is_line_ && one_in(4);
-    if (has_dictionary) {
-      const PipelineBuilder values = one_in(4) ? PipelineBuilder() : chain(is_float(type_), false, 0);
-      text += PipelineBuilder()
-                  .dict(values, one_in(2) ? std::optional(1 + random_.below(5000)) : std::nullopt)
-                  .text() +
-              " | ";
-    }
-    text += chain(is_float(type_) && !has_dictionary, true, 0).text();
-    return {bound_, {}, text};
-  }
-
-  Bytes bitmap(std::size_t value_count) {
-    return noise(Type::u8, {value_count / 8 + 1}, random_.bits()).bytes;
-  }
-
- private:
-  PipelineBuilder chain(bool has_floats, bool may_lose, unsigned depth) {
-    PipelineBuilder pipeline;
-    for (std::uint64_t maps_left = random_.below(depth == 0 ? 5 : 3);; --maps_left) {
-      const bool wants_floats = has_floats && maps_left > 0 && !one_in(4);
-      std::vector<const StageInfo*> fitting;
-      for (const StageInfo& stage : builtin_stages()) {
-        if ((stage.gives == Flow::nothing) == (maps_left == 0) && stage.accepts(type_) &&
-            (stage.takes == Flow::floats ? has_floats : !wants_floats || stage.gives == Flow::same) &&
-            (may_lose || stage.bound == Bound::Kind::lossless) && (is_line_ || !stage.needs_line))
-          fitting.push_back(&stage);
-      }
-      if (fitting.empty()) continue;
-      const StageInfo& stage = *any_of(fitting);
-      pipeline = pipeline.then(stage.name, arguments(stage, depth));
-      if (stage.gives == Flow::nothing) return pipeline;
-      if (stage.bound != Bound::Kind::lossless) bound_ = {stage.bound, any_of(std::array{1e-3, 0.1})};
-      has_floats = has_floats && stage.gives == Flow::same;
-    }
-  }
-
-  PipelineBuilder::Arguments arguments(const StageInfo& stage, unsigned depth) {
-    PipelineBuilder::Arguments list;
-    for (const Parameter& parameter : stage.parameters) {
-      if (!one_in(4)) list.emplace_back(parameter.name, some_value(parameter, random_.bits()));
-    }
-    if (!stage.child.empty() && one_in(2)) list.emplace_back(stage.child, chain(false, false, depth + 1));
-    return list;
-  }
-
-  Random random_;
-  Type type_ = Type::u8;
-  Bound bound_;
-  bool is_line_ = true;
-};
 
 /// An array, and any validity, in a back end's own memory.
 struct Placed {

@@ -72,6 +72,10 @@ void run_gpu_suite(const Settings& settings, Report& report) {
   run_gpu_layout_suite(settings, report, GpuMachine(), copy_rate);
   run_gpu_tree_suite(settings, report, GpuMachine(), copy_rate);
 
+  run_view_suite(settings, report, GpuMachine(Start::idle));
+  run_list_suite(settings, report, GpuMachine(Start::idle));
+  run_gpu_search_suite(settings, report);
+
   const auto large_call = [&](MakeCodec make_codec) {
     const Measurement result = measure_input(settings, GpuMachine(Start::idle), {kUsualField}, make_codec);
     const double limit = result.limit(copy_rate());

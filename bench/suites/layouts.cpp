@@ -56,7 +56,7 @@ void run_cuszp_cases(const Settings& settings, Report& report, const Machine& gp
     const std::string rank = field.substr(field.size() - 2, 1);
     for (const auto& [fraction, text] : {std::pair{1e-2, "/1e-2"}, {1e-3, "/1e-3"}, {1e-4, "/1e-4"}}) {
       const Input input{field, Bound::absolute(fraction)};
-      const std::string tail = "/" + field_label(settings.fields, field) + text;
+      const std::string tail = std::string("/").append(field_label(settings.fields, field)).append(text);
       report.run("gpu/planes-frame" + tail, [&] {
         Sample sample = Sample::of(gpu, settings.fields, input);
         sample.options.pipeline = kPlaneChain;

@@ -14,6 +14,8 @@ struct Settings {
   std::filesystem::path reference_sizes;  ///< Empty if there are none.
   std::filesystem::path columns;          ///< Empty if there are none.
   std::filesystem::path column_sizes;     ///< Parquet's, for those columns. Empty if there are none.
+  std::filesystem::path postings;         ///< Empty if there are none.
+  std::filesystem::path posting_sizes;    ///< Of delta with BitPacking32, for those. Empty if there are none.
   std::filesystem::path peer_rates;       ///< cuSZp's on an H100, for those fields. Empty if there are none.
   std::filesystem::path peer_inputs;      ///< Where to leave the inputs for cpu_peers.py, if anywhere.
   unsigned repeats = 11;
@@ -27,6 +29,10 @@ void run_gpu_tree_suite(const Settings& settings, Report& report, const Machine&
                         const std::function<double()>& copy_rate);
 void run_gpu_layout_suite(const Settings& settings, Report& report, const Machine& gpu,
                           const std::function<double()>& copy_rate);
+void run_gpu_search_suite(const Settings& settings, Report& report);
+/// On either side.
+void run_view_suite(const Settings& settings, Report& report, const Machine& machine);
+void run_list_suite(const Settings& settings, Report& report, const Machine& machine);
 void run_cpu_layout_suite(const Settings& settings, Report& report);
 void run_cpu_suite(const Settings& settings, Report& report);
 void run_cpu_tree_suite(const Settings& settings, Report& report);
@@ -93,6 +99,9 @@ inline Measurement measure_input(const Settings& settings, const Machine& machin
   const Sample sample = Sample::of(machine, settings.fields, input);
   return measure(machine, sample, *make_codec(machine, sample), settings.repeats);
 }
+
+inline bool is_gpu(const Machine& machine) { return machine.execution().device == Device::cuda; }
+inline std::string side_of(const Machine& machine) { return is_gpu(machine) ? "gpu" : "cpu"; }
 
 /// The field of the cases that vary something other than the data.
 inline constexpr const char* kUsualField = "turb_vorticity_3d";

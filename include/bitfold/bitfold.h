@@ -31,6 +31,7 @@ enum {
   BITFOLD_DEVICE_ERROR = 7,  /**< No usable GPU, or a CUDA call failed. */
   BITFOLD_OUT_OF_MEMORY = 8,
   BITFOLD_IO_ERROR = 9,
+  BITFOLD_OVERFLOW = 10,     /**< A sum of integers does not fit 64 bits. */
   BITFOLD_SYSTEM_ERROR = 255 /**< Anything else, such as a thread that cannot be started. */
 };
 
@@ -226,6 +227,117 @@ bitfold_status bitfold_plan_compress_batch(const bitfold_plan* plan, const bitfo
                                            uint64_t workspace_bytes, void* stream);
 bitfold_status bitfold_plan_decompress_batch(const bitfold_plan* plan, const bitfold_decompress_item* items,
                                              bitfold_outcome* outcomes, void* stream);
+
+/* Views: a frame that has been checked once, for queries and single values. view.hpp has the full contracts.
+ */
+typedef struct bitfold_view bitfold_view;
+
+typedef uint32_t bitfold_number_kind;
+enum { BITFOLD_NO_NUMBER = 0, BITFOLD_SIGNED = 1, BITFOLD_UNSIGNED = 2, BITFOLD_REAL = 3 };
+
+typedef struct bitfold_number {
+  bitfold_number_kind kind;
+  union {
+    int64_t i64;
+    uint64_t u64;
+    double f64;
+  } as;
+} bitfold_number;
+
+/** Picks the values that lie in a range, if either end is a number, and have their bit set, if there is a
+ * mask. A null or zeroed one picks all. */
+typedef struct bitfold_filter {
+  bitfold_number least;
+  bitfold_number most;
+  int excludes_least;
+  int excludes_most;
+  int is_negated;
+  const void* mask;
+  uint64_t mask_bytes;
+  uint64_t mask_first_bit;
+} bitfold_filter;
+
+/** Room for a result whose size only the call can tell. It sets `count` and `bytes`, also if they do not fit.
+ */
+typedef struct bitfold_result {
+  void* data;
+  uint64_t capacity_bytes;
+  uint64_t count;
+  uint64_t bytes; /**< With the validity of a nullable array, which follows its values as after decoding. */
+} bitfold_result;
+
+/** The frame must stay as it is until the view is destroyed. */
+bitfold_status bitfold_view_create(const void* frame, uint64_t frame_bytes, bitfold_view** view,
+                                   const bitfold_execution* execution);
+void bitfold_view_destroy(bitfold_view* view);
+
+bitfold_status bitfold_view_count(const bitfold_view* view, const bitfold_filter* filter, uint64_t* count,
+                                  const bitfold_execution* execution);
+/** These three give `BITFOLD_NO_NUMBER` if no value is left. */
+bitfold_status bitfold_view_sum(const bitfold_view* view, const bitfold_filter* filter, bitfold_number* sum,
+                                const bitfold_execution* execution);
+bitfold_status bitfold_view_min(const bitfold_view* view, const bitfold_filter* filter, bitfold_number* min,
+                                const bitfold_execution* execution);
+bitfold_status bitfold_view_max(const bitfold_view* view, const bitfold_filter* filter, bitfold_number* max,
+                                const bitfold_execution* execution);
+
+/** A bit for each value, in whole words of 8 bytes and aligned to 4. `count` gets the number that are set. */
+bitfold_status bitfold_view_mask(const bitfold_view* view, const bitfold_filter* filter, void* bitmap,
+                                 uint64_t capacity_bytes, uint64_t* count,
+                                 const bitfold_execution* execution);
+/** As u64. */
+bitfold_status bitfold_view_indices(const bitfold_view* view, const bitfold_filter* filter,
+                                    bitfold_result* indices, const bitfold_execution* execution);
+bitfold_status bitfold_view_values(const bitfold_view* view, const bitfold_filter* filter,
+                                   bitfold_result* values, const bitfold_execution* execution);
+
+/** The values at indices in C order. The second needs no view, and checks only the pages that it touches. */
+bitfold_status bitfold_view_take(const bitfold_view* view, const uint64_t* indices, uint64_t index_count,
+                                 void* values, uint64_t capacity_bytes, const bitfold_execution* execution);
+bitfold_status bitfold_take(const void* frame, uint64_t frame_bytes, const uint64_t* indices,
+                            uint64_t index_count, void* values, uint64_t capacity_bytes,
+                            const bitfold_execution* execution);
+
+/* Sorted lists of ids in one frame. lists.hpp has the full contracts. */
+typedef struct bitfold_lists bitfold_lists;
+
+typedef struct bitfold_seek {
+  uint64_t list;
+  uint64_t id;
+} bitfold_seek;
+
+typedef struct bitfold_found {
+  uint64_t position; /**< The list's length if all of its ids are below. */
+  uint64_t id;
+} bitfold_found;
+
+/** `offsets` has `list_count` + 1 entries. The result's count is its number of bytes. */
+bitfold_status bitfold_lists_compress(const void* ids, bitfold_type id_type, uint64_t id_count,
+                                      const uint64_t* offsets, uint64_t list_count, bitfold_result* frame,
+                                      const bitfold_execution* execution);
+
+/** The frame must stay as it is until they are destroyed. */
+bitfold_status bitfold_lists_open(const void* frame, uint64_t frame_bytes, bitfold_lists** lists,
+                                  const bitfold_execution* execution);
+void bitfold_lists_destroy(bitfold_lists* lists);
+
+/** `offsets` gets `list_count` + 1 entries in host memory, which last as long as `lists`. */
+bitfold_status bitfold_lists_describe(const bitfold_lists* lists, bitfold_type* id_type, uint64_t* list_count,
+                                      const uint64_t** offsets);
+
+bitfold_status bitfold_lists_decode(const bitfold_lists* lists, const uint64_t* numbers, uint64_t count,
+                                    bitfold_result* ids, const bitfold_execution* execution);
+bitfold_status bitfold_lists_seek(const bitfold_lists* lists, const bitfold_seek* seeks, uint64_t count,
+                                  bitfold_found* found, const bitfold_execution* execution);
+bitfold_status bitfold_lists_intersect(const bitfold_lists* lists, const uint64_t* numbers, uint64_t count,
+                                       bitfold_result* ids, const bitfold_execution* execution);
+
+/** `offsets` has `query_count` + 1 entries into `numbers`; `ids` and `counts` have room for `k` for each
+ * query. */
+bitfold_status bitfold_lists_search(const bitfold_lists* lists, const uint64_t* numbers,
+                                    uint64_t number_count, const uint64_t* offsets, uint64_t query_count,
+                                    uint32_t k, void* ids, uint32_t* counts,
+                                    const bitfold_execution* execution);
 
 /* Bare streams: other systems' layouts, with no header. bare.hpp has the full contracts. */
 typedef struct bitfold_bare_options {

@@ -27,6 +27,7 @@ class Buffer {
 
   [[nodiscard]] std::byte* data() const { return data_.get(); }
   [[nodiscard]] std::size_t size() const { return size_; }
+  [[nodiscard]] const std::shared_ptr<std::byte>& owner() const { return data_; }
   [[nodiscard]] bool on_device() const { return on_device_; }
   operator std::span<const std::byte>() const { return {data(), size_}; }  // NOLINT(*-explicit-*)
 
@@ -60,10 +61,17 @@ Buffer decompress(std::span<const std::byte> frame, const Execution& execution =
 void decompress(std::span<const std::byte> frame, std::span<std::byte> array,
                 const Execution& execution = {});
 
-/// Decodes a box into `values`, in C order, from the pages that it touches. One stretch of a column
-/// decodes in one launch if frame and values are on a GPU; other boxes decode on the CPU.
+/// Decodes a box into `values`, in C order, from the pages that it touches. It runs on the GPU if frame and
+/// values both lie there.
 void decompress(std::span<const std::byte> frame, const Region& region, std::span<std::byte> values,
                 const Execution& execution = {});
+
+/// Decodes the values at indices in C order, from the pages that they touch and on the CPU. A `View` is
+/// faster for many, and for more than one call.
+void take(std::span<const std::byte> frame, std::span<const std::uint64_t> indices,
+          std::span<std::byte> values, const Execution& execution = {});
+/// The array that so many indices take from `spec`.
+ArraySpec taken_spec(const ArraySpec& spec, std::uint64_t index_count);
 
 /// Decodes `frames[i]` into `arrays[i]`. Device frames share their launches.
 void decompress(std::span<const std::span<const std::byte>> frames,

@@ -54,6 +54,9 @@ class FrameReader {
   /// Likewise for a box, reading only the pages that it touches. Runs on the CPU.
   void decompress(const Region& region, Sink& values);
 
+  /// The values at indices in C order, as an array of `taken_spec`, likewise.
+  void take(std::span<const std::uint64_t> indices, std::span<std::byte> values);
+
  private:
   struct State;
   std::unique_ptr<State> state_;

@@ -3,6 +3,8 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <functional>
+#include <memory>
 #include <optional>
 #include <span>
 #include <stdexcept>
@@ -29,6 +31,7 @@ enum class Status : std::uint32_t {
   device_error = 7,   ///< No usable GPU, or a CUDA call failed.
   out_of_memory = 8,
   io_error = 9,
+  overflow = 10,  ///< A sum of integers does not fit 64 bits.
 };
 
 /// What is known to be wrong with `damaged` data. Of several, the last here is the one to be reported.
@@ -147,6 +150,9 @@ struct Execution {
   Stream stream = nullptr;  ///< Work on device memory, and on pinned input, follows this stream's.
   /// Has a GPU run every pipeline stage by stage in its general kernels, as a CPU always does.
   bool forgo_presets = false;
+  /// Where it is set, the device memory of the buffers that a call returns. It must be aligned to 8 bytes,
+  /// on the GPU that does the work, and usable in the order of `stream`.
+  std::function<std::shared_ptr<std::byte>(std::size_t bytes)> allocate{};
 };
 
 /// Indices [begin, end) of one axis.

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "cpu/executor.hpp"
+#include "cpu/memory.hpp"
 #include "cpu/threads.hpp"
 
 namespace bitfold {
@@ -51,6 +52,11 @@ Backend Backend::in_place(std::span<const cuda::Place> places, const Execution& 
 std::unique_ptr<Executor> Backend::executor() const {
   return is_gpu ? cuda::make_executor(device, execution.stream, execution.forgo_presets)
                 : cpu::make_executor(execution.threads, execution.stream);
+}
+
+Buffer allocate_result(std::size_t bytes, cuda::Place place, const Execution& execution) {
+  if (!place.is_device()) return {cpu::allocate(bytes), bytes, false};
+  return {execution.allocate ? execution.allocate(bytes) : cuda::allocate(bytes, place.device), bytes, true};
 }
 
 void check_array_pointer(const void* data, const ArraySpec& spec) {

@@ -1,6 +1,7 @@
 // Which back end a call runs on.
 #pragma once
 
+#include "bitfold/bitfold.hpp"
 #include "cuda/device.hpp"
 
 namespace bitfold {
@@ -18,6 +19,11 @@ struct Backend {
 
   /// For work that moves nothing between host and device. Throws unless one back end can address all places.
   static Backend in_place(std::span<const cuda::Place> places, const Execution& execution);
+
+  /// Of its own memory.
+  [[nodiscard]] cuda::Place place() const {
+    return is_gpu ? cuda::Place{cuda::Place::Kind::device, device} : cuda::Place{};
+  }
 
   /// Whether it can work there with no copy.
   [[nodiscard]] bool owns(cuda::Place place) const {
@@ -39,6 +45,9 @@ struct Backend {
     }
   }
 };
+
+/// Memory for the user to keep.
+Buffer allocate_result(std::size_t bytes, cuda::Place place, const Execution& execution);
 
 /// Throws unless `data` can hold values of the array.
 void check_array_pointer(const void* data, const ArraySpec& spec);

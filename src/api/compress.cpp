@@ -43,8 +43,8 @@ std::vector<Buffer> compress_on_host(std::span<const ArrayView> arrays, const Wo
 
 /// Device memory is scarce, so frames get twice the room that the sample suggests. If one still does not
 /// fit, the run has told every size, and a second one goes straight to the frames' final places.
-std::vector<Buffer> compress_on_device(std::span<const ArrayView> arrays, const Planned& planned, int device,
-                                       Executor& executor) {
+std::vector<Buffer> compress_on_device(std::span<const ArrayView> arrays, const Planned& planned,
+                                       const Backend& backend, Executor& executor) {
   std::vector<CompressItem> items;
   for (std::size_t i = 0; i < arrays.size(); ++i) {
     const std::uint64_t guess = 2 * planned.expected_bytes[i] + arrays[i].spec.byte_count() / 16 + 4096;
@@ -66,7 +66,8 @@ std::vector<Buffer> compress_on_device(std::span<const ArrayView> arrays, const 
     coded.push_back({static_cast<const std::byte*>(items[i].frame), outcomes[i].frame_bytes});
     items[i].capacity_bytes = outcomes[i].frame_bytes;
   }
-  const auto exact = share_out([&](std::size_t bytes) { return cuda::allocate(bytes, device); });
+  const auto exact = share_out(
+      [&](std::size_t bytes) { return allocate_result(bytes, backend.place(), backend.execution).owner(); });
   if (std::ranges::all_of(outcomes, [](const Outcome& outcome) { return outcome.status == Status::ok; })) {
     executor.gather(coded, exact.get());
   } else {
@@ -87,7 +88,7 @@ Buffer compress_across(const ArrayView& array, cuda::Place place, const Options&
   cpu::Block block = cpu::allocate(capacity);
   const std::uint64_t size = compress(array, {block.get(), capacity}, options, execution);
   if (!place.is_device()) return {cpu::shrink(std::move(block), size), size, false};
-  Buffer frame(cuda::allocate(size, place.device), size, true);
+  Buffer frame = allocate_result(size, place, execution);
   cuda::copy(frame.data(), block.get(), size, execution.stream);
   return frame;
 }
@@ -137,7 +138,7 @@ std::vector<Buffer> compress(std::span<const ArrayView> arrays, const Options& o
     if (std::ranges::all_of(places, [&](cuda::Place place) { return backend.owns(place); })) {
       const auto executor = backend.executor();
       const Planned planned = plan_arrays(arrays, options, Reuse::never, *executor);
-      return backend.is_gpu ? compress_on_device(arrays, planned, backend.device, *executor)
+      return backend.is_gpu ? compress_on_device(arrays, planned, backend, *executor)
                             : compress_on_host(arrays, planned.work, *executor);
     }
     std::vector<Buffer> frames;

@@ -6,7 +6,8 @@
 #include "api/planning.hpp"
 #include "api/region.hpp"
 #include "bitfold/bitfold.hpp"
-#include "cpu/memory.hpp"
+#include "format/boxes.hpp"
+#include "view/region.hpp"
 
 namespace bitfold {
 namespace {
@@ -42,27 +43,27 @@ void decompress_in_place(Frames frames, Arrays arrays, Executor& executor) {
   decompress_in_place(frames, read_choices(frames, executor), arrays, executor);
 }
 
-/// In one launch. False, with nothing done, unless the region is one stretch of a frame whose tiles are too.
-bool decompress_slice(std::span<const std::byte> frame, const Region& region, std::span<std::byte> values,
-                      Executor& executor) {
-  const auto [header, choices] = read_choices({&frame, 1}, executor).front();
-  const ArraySpec part = region_spec(header.spec, region);
-  const std::optional<Interval> slice = stretch_of(header.spec, region);
+/// False, with nothing done, if it must be left to the CPU. One stretch of a frame whose tiles are stretches
+/// too takes one launch.
+bool decompress_region_on_gpu(std::span<const std::byte> frame, const Region& region,
+                              std::span<std::byte> values, const Backend& backend) {
+  const auto executor = backend.executor();
+  const FrameChoices stored = read_choices({&frame, 1}, *executor).front();
+  const ArraySpec& spec = stored.header.spec;
+  const ArraySpec part = region_spec(spec, region);
+  const std::optional<Interval> slice = stretch_of(spec, region);
   const auto is_flat = [&](const Choice& choice) {
-    return choice.layout == TileLayout::flat(header.spec.shape.size());
+    return choice.layout == TileLayout::flat(spec.shape.size());
   };
-  if (!slice || !std::ranges::all_of(choices, is_flat)) return false;
-  const DecompressItem item = item_for(frame, values, part, executor);
+  if (!slice || !std::ranges::all_of(stored.choices, is_flat)) {
+    check_room(values, part);
+    return view::decode_region(frame, stored, region, values.data(), backend);
+  }
+  const DecompressItem item = item_for(frame, values, part, *executor);
   Work work;
-  work.add_slice(Recipe::of(header), choices, *slice);
-  check(executor.decompress(work, {&item, 1}).front());
+  work.add_slice(Recipe::of(stored.header), stored.choices, *slice);
+  check(executor->decompress(work, {&item, 1}).front());
   return true;
-}
-
-Buffer allocate_for(const ArraySpec& spec, cuda::Place place) {
-  const std::uint64_t size = spec.decoded_bytes();
-  return {place.is_device() ? cuda::allocate(size, place.device) : cpu::allocate(size), size,
-          place.is_device()};
 }
 
 }  // namespace
@@ -77,13 +78,13 @@ Buffer decompress(std::span<const std::byte> frame, const Execution& execution) 
   Input input(frame, execution.stream);
   return Backend::for_data(execution, {input.place()}, 0).run([&](const Backend& backend) {
     if (!backend.owns(input.place())) {
-      Buffer array = allocate_for(read_frame_header(input).spec, input.place());
+      Buffer array = allocate_result(read_frame_header(input).spec.decoded_bytes(), input.place(), execution);
       decompress(frame, {array.data(), array.size()}, backend.execution);
       return array;
     }
     const auto executor = backend.executor();
     const std::vector<FrameChoices> choices = read_choices({&frame, 1}, *executor);
-    Buffer array = allocate_for(choices.front().header.spec, input.place());
+    Buffer array = allocate_result(choices.front().header.spec.decoded_bytes(), input.place(), execution);
     const std::span<std::byte> values(array.data(), array.size());
     decompress_in_place({&frame, 1}, choices, {&values, 1}, *executor);
     return array;
@@ -110,13 +111,19 @@ void decompress(std::span<const std::byte> frame, const Region& region, std::spa
   const cuda::Place values_place = cuda::place_of(values.data());
   const Backend backend = Backend::for_data(execution, {input.place(), values_place}, 0);
   if (backend.is_gpu && backend.owns(input.place()) && backend.owns(values_place) &&
-      decompress_slice(frame, region, values, *backend.executor())) {
+      decompress_region_on_gpu(frame, region, values, backend)) {
     return;
   }
   const StoredHeader header = read_frame_header(input);
   check_room(values, region_spec(header.spec, region));
   Output output(values);
   decompress_region(input, header, region, output, execution);
+}
+
+void take(std::span<const std::byte> frame, std::span<const std::uint64_t> indices,
+          std::span<std::byte> values, const Execution& execution) {
+  Input input(frame, execution.stream);
+  take_from_pages(input, read_frame_header(input), indices, values, execution);
 }
 
 void decompress(Frames frames, Arrays arrays, const Execution& execution) {

@@ -20,7 +20,7 @@ void FrameSummary::add(const Segment& segment, const Choice& choice, std::uint64
   if (dictionary_bytes > bytes - prefix_bytes)
     throw_damaged("the index of segment " + std::to_string(segment.number) + " is wrong");
   info_.segment_count += 1;
-  info_.tile_count += Tiling::of(segment, choice.layout)->tile_count;
+  info_.tile_count += tiling_of(segment, choice.layout)->tile_count;
   info_.frame_bytes += bytes + directory_bytes;
   info_.header_bytes += header_bytes + directory_bytes;
   info_.index_bytes += prefix_bytes - header_bytes;
@@ -56,7 +56,7 @@ FrameWalker::FrameWalker(Input& frame, const StoredHeader& header)
       offset_(summary_.info().frame_bytes) {}
 
 SegmentRecord FrameWalker::next() {
-  SegmentRecord record{segments_[static_cast<std::uint32_t>(starts_.size())], {}, offset_, 0, {}};
+  SegmentRecord record{segments_[next_number_++], {}, offset_, 0, {}};
   std::vector<std::byte>& prefix = record.prefix;
   const auto read_up_to = [&](std::size_t size) {
     const std::size_t known = prefix.size();
@@ -89,13 +89,25 @@ SegmentRecord FrameWalker::next() {
   return record;
 }
 
+SegmentRecord FrameWalker::skip_to(std::uint32_t number) {
+  if (frame_->size() && number > next_number_) {
+    std::array<std::byte, kDirectoryEntryBytes> entry{};
+    read_exactly(*frame_->size() - kDirectoryEntryBytes * (segment_count() - number), entry);
+    offset_ = load_u64(entry.data());
+    if (offset_ > *frame_->size()) throw_damaged("it is cut short, or its directory is wrong");
+    next_number_ = number;
+  }
+  while (next_number_ < number) next();
+  return next();
+}
+
 void FrameWalker::read(const SegmentRecord& record, std::byte* out) {
   const std::size_t known = record.prefix.size();
   read_exactly(record.offset + known, {std::ranges::copy(record.prefix, out).out, record.bytes - known});
 }
 
 FrameInfo FrameWalker::finish() {
-  while (starts_.size() < segment_count()) next();
+  while (next_number_ < segment_count()) next();
   const auto expected = std::as_bytes(std::span(starts_).subspan(1));
   std::vector<std::byte> rest(expected.size() + 1);
   const std::size_t count = frame_->read_some(offset_, rest);

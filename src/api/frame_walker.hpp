@@ -37,6 +37,8 @@ class FrameWalker {
   [[nodiscard]] std::uint32_t segment_count() const { return segments_.size(); }
   /// Checks the next segment's header and finds its size.
   SegmentRecord next();
+  /// The same for a later segment. A file's directory leads straight to it, and rules out `finish`.
+  SegmentRecord skip_to(std::uint32_t number);
   /// Copies the rest of a segment, and its prefix, to `out`.
   void read(const SegmentRecord& record, std::byte* out);
   /// Walks the segments that are left, and checks the directory and that nothing follows it.
@@ -50,6 +52,7 @@ class FrameWalker {
   Segmentation segments_;
   FrameSummary summary_;
   std::vector<std::uint64_t> starts_;
+  std::uint32_t next_number_ = 0;
   std::uint64_t offset_;
 };
 

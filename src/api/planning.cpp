@@ -157,14 +157,15 @@ std::vector<FrameChoices> read_choices(std::span<const std::span<const std::byte
   std::vector<FrameChoices> all;
   for (std::size_t i = 0; i < frames.size(); ++i) {
     all.push_back({outlines[i].header,
-                   about_item(i, frames.size(), [&] { return outlines[i].read_choices(later_headers); })});
+                   about_item(i, frames.size(), [&] { return outlines[i].read_choices(later_headers); }),
+                   outlines[i].edges});
   }
   return all;
 }
 
 Planned plan_frames(std::span<const FrameChoices> frames) {
   Planned planned;
-  for (const auto& [header, choices] : frames) {
+  for (const auto& [header, choices, edges] : frames) {
     planned.work.add_frame(Recipe::of(header), choices);
     planned.specs.push_back(header.spec);
   }

@@ -20,6 +20,7 @@ Planned plan_arrays(std::span<const ArrayView> arrays, const Options& options, R
 struct FrameChoices {
   StoredHeader header;
   std::vector<Choice> choices;
+  std::vector<std::uint64_t> edges;  ///< Where each segment begins, and where the last one ends.
 };
 
 /// Reads and checks all headers, in three rounds of copies however many there are.

@@ -1,84 +1,26 @@
 #include "api/region.hpp"
 
 #include <algorithm>
+#include <numeric>
 
 #include "api/frame_walker.hpp"
 #include "cpu/coding.hpp"
 #include "cpu/executor.hpp"
 #include "cpu/memory.hpp"
+#include "format/boxes.hpp"
 
 namespace bitfold {
 namespace {
 
-/// The part of the region that lies in the segment, in the segment's own indices.
-std::optional<Region> overlap(const Region& region, const Segment& segment) {
-  Region box;
-  for (std::size_t axis = 0; axis < segment.shape.size(); ++axis) {
-    const std::uint64_t origin = segment.origin[axis];
-    const Interval wanted =
-        axis < region.size() ? region[axis] : Interval{origin, origin + segment.shape[axis]};
-    const std::uint64_t begin = std::max(wanted.begin, origin);
-    const std::uint64_t end = std::min(wanted.end, origin + segment.shape[axis]);
-    if (begin >= end) return std::nullopt;
-    box.push_back({begin - origin, end - origin});
-  }
-  return box;
-}
-
-/// Calls f(first, count) for each stretch of consecutive values in a box, in order.
-template <class F>
-void for_each_stretch(std::span<const Interval> box, std::span<const std::uint64_t> shape, F f) {
-  std::size_t rank = shape.size();
-  std::uint64_t inner = 1;
-  for (; rank > 0 && box[rank - 1].end - box[rank - 1].begin == shape[rank - 1]; --rank)
-    inner *= shape[rank - 1];
-  if (rank == 0) return f(0, inner);
-  const auto descend = [&](auto& self, std::size_t axis, std::uint64_t outer) -> void {
-    const auto [begin, end] = box[axis];
-    if (axis + 1 == rank) return f((outer * shape[axis] + begin) * inner, (end - begin) * inner);
-    for (std::uint64_t i = begin; i < end; ++i) self(self, axis + 1, outer * shape[axis] + i);
-  };
-  descend(descend, 0, 0);
-}
-
-/// The first index of each tile that the box touches, along the axis that these axes fold into.
-std::vector<std::uint32_t> touched_tiles(std::span<const Interval> box, std::span<const std::uint64_t> shape,
-                                         std::uint32_t side) {
-  std::vector<std::uint32_t> starts;
-  for_each_stretch(box, shape, [&](std::uint64_t first, std::uint64_t count) {
-    for (auto start = static_cast<std::uint32_t>(first / side * side); start < first + count; start += side) {
-      if (starts.empty() || starts.back() != start) starts.push_back(start);
-    }
-  });
-  return starts;
-}
-
-std::vector<cpu::PageRun> touched_pages(const Region& box, const SegmentRecord& record,
-                                        const SegmentJob& job) {
-  const TileLayout& layout = record.choice.layout;
-  const std::size_t x_begin = box.size() - layout.x_axes;
-  const std::size_t y_begin = x_begin - layout.y_axes;
-  const auto along = [&](std::size_t first, std::size_t count, std::uint32_t side) {
-    return touched_tiles(std::span(box).subspan(first, count),
-                         std::span(record.segment.shape).subspan(first, count), side);
-  };
-  const Xyz sides = layout.shape.sides();
-  const auto fast = along(x_begin, layout.x_axes, layout.transposed ? sides.y : sides.x);
-  const auto middle = along(y_begin, layout.y_axes, layout.transposed ? sides.x : sides.y);
-
+/// The tiles must be in rising order.
+std::vector<cpu::PageRun> pages_of(std::span<const std::uint32_t> tiles, const SegmentJob& job) {
   std::vector<cpu::PageRun> runs;
-  for (const std::uint32_t z : along(0, y_begin, sides.z)) {
-    for (const std::uint32_t j : middle) {
-      for (const std::uint32_t i : fast) {
-        const std::uint32_t page =
-            job.tiling.tile_at(layout.transposed ? Xyz{j, i, z} : Xyz{i, j, z}) / page_tiles(job.type);
-        const std::uint32_t end = runs.empty() ? 0 : runs.back().first + runs.back().count;
-        if (page < end) continue;
-        if (runs.empty() || page > end || runs.back().count == cpu::kRunPages)
-          runs.push_back({&job, page, 0});
-        ++runs.back().count;
-      }
-    }
+  for (const std::uint32_t tile : tiles) {
+    const std::uint32_t page = tile / page_tiles(job.type);
+    const std::uint32_t end = runs.empty() ? 0 : runs.back().first + runs.back().count;
+    if (page < end) continue;
+    if (runs.empty() || page > end || runs.back().count == cpu::kRunPages) runs.push_back({&job, page, 0});
+    ++runs.back().count;
   }
   return runs;
 }
@@ -101,82 +43,131 @@ void read_runs(Input& frame, const SegmentRecord& record, std::span<const cpu::P
   }
 }
 
-}  // namespace
+/// A segment of which the pages of some tiles are decoded. Its buffers have the size of the whole, but only
+/// the parts that are touched take memory or time.
+struct DecodedPart {
+  cpu::Block values;
+  cpu::Block validity;
+};
 
-ArraySpec region_spec(const ArraySpec& spec, const Region& region) {
-  if (region.size() > spec.shape.size()) {
-    throw Error(Status::invalid_argument, "the region has " + std::to_string(region.size()) +
-                                              " axes, and the array " + std::to_string(spec.shape.size()));
-  }
-  ArraySpec part = spec;
-  for (std::size_t axis = 0; axis < region.size(); ++axis) {
-    const auto [begin, end] = region[axis];
-    if (begin > end || end > spec.shape[axis]) {
-      throw Error(Status::invalid_argument,
-                  "the region " + std::to_string(begin) + ":" + std::to_string(end) + " is outside axis " +
-                      std::to_string(axis) + ", of length " + std::to_string(spec.shape[axis]));
+class PartReader {
+ public:
+  PartReader(Input& frame, const StoredHeader& header, unsigned threads)
+      : frame_(frame), recipe_(Recipe::of(header)), walker_(frame, header), threads_(threads) {}
+
+  /// The numbers must rise from call to call.
+  SegmentRecord find(std::uint32_t segment) { return walker_.skip_to(segment); }
+
+  DecodedPart decode(const SegmentRecord& record, std::span<const std::uint32_t> tiles) {
+    Work work;
+    work.add_piece(recipe_, record.segment, record.choice);
+    const SegmentJob& job = work.passes[has_wide_words(record.segment.type)].segments.front();
+    const auto runs = pages_of(tiles, job);
+    const auto allocate = 16 * tiles.size() < job.tiling.tile_count ? cpu::allocate_sparse : cpu::allocate;
+    cpu::Block copy;
+    const std::byte* coded = frame_.memory() != nullptr ? frame_.memory() + record.offset : nullptr;
+    if (coded == nullptr || frame_.place().is_device()) {
+      copy = allocate(record.bytes);
+      coded = copy.get();
+      if (frame_.size()) {
+        read_runs(frame_, record, runs, copy.get());
+      } else {
+        walker_.read(record, copy.get());
+      }
     }
-    part.shape[axis] = end - begin;
+    DecodedPart part{allocate(record.segment.byte_count()),
+                     allocate(ValidityOutput(recipe_.spec()).bytes_for(record.segment))};
+    Outcome outcome;
+    cpu::decode(work, runs, {nullptr, {coded, record.bytes, part.values.get(), nullptr, part.validity.get()}},
+                &outcome, threads_);
+    check(outcome);
+    return part;
   }
-  return part;
+
+ private:
+  Input& frame_;
+  Recipe recipe_;
+  FrameWalker walker_;
+  unsigned threads_;
+};
+
+/// The positions of the indices, grouped by their segments.
+std::map<std::uint32_t, std::vector<std::size_t>> by_segment(std::span<const std::uint64_t> indices,
+                                                             const ArraySpec& spec) {
+  const Segmentation segments(spec);
+  const std::uint64_t value_count = spec.value_count();
+  std::map<std::uint32_t, std::vector<std::size_t>> groups;
+  for (std::size_t i = 0; i < indices.size(); ++i) {
+    if (indices[i] >= value_count) throw_index_outside(indices[i], i, value_count);
+    groups[segments.number_of(indices[i])].push_back(i);
+  }
+  return groups;
 }
 
-std::optional<Interval> stretch_of(const ArraySpec& spec, const Region& region) {
-  Interval stretch{0, 1};
-  for (std::size_t axis = 0; axis < spec.shape.size(); ++axis) {
-    const std::uint64_t extent = spec.shape[axis];
-    const Interval part = axis < region.size() ? region[axis] : Interval{0, extent};
-    if (part.begin == part.end) return Interval{};
-    if (stretch.end - stretch.begin > 1 && part.end - part.begin < extent) return std::nullopt;
-    stretch = {stretch.begin * extent + part.begin, (stretch.end - 1) * extent + part.end};
-  }
-  return stretch;
+}  // namespace
+
+void throw_index_outside(std::uint64_t index, std::uint64_t position, std::uint64_t value_count) {
+  throw Error(Status::invalid_argument, "index " + std::to_string(static_cast<std::int64_t>(index)) +
+                                            ", at position " + std::to_string(position) +
+                                            ", is outside the array's " + std::to_string(value_count) +
+                                            " values");
 }
 
 void decompress_region(Input& frame, const StoredHeader& header, const Region& region, Output& values,
                        const Execution& execution) {
-  const ArraySpec part = region_spec(header.spec, region);
-  ValidityOutput validity(part);
-  const std::size_t element_bytes = type_bytes(header.spec.type);
+  const ArraySpec spec = region_spec(header.spec, region);
+  ValidityOutput validity(spec);
+  const std::size_t element_bytes = type_bytes(spec.type);
   const auto executor = cpu::make_executor(execution.threads, execution.stream);
-  const Recipe recipe = Recipe::of(header);
-  FrameWalker walker(frame, header);
-  while (values.written() < part.byte_count()) {
-    const SegmentRecord record = walker.next();
-    const std::optional<Region> box = overlap(region, record.segment);
+  const Segmentation segments(header.spec);
+  PartReader reader(frame, header, execution.threads);
+  const auto [begin, end] = segments_of(header.spec, region);
+  for (auto number = static_cast<std::uint32_t>(begin); number < end; ++number) {
+    const std::optional<Region> box = overlap(region, segments[number]);
     if (!box) continue;
-    Work work;
-    work.add_piece(recipe, record.segment, record.choice);
-    const auto runs = touched_pages(*box, record, work.passes[has_wide_words(part.type)].segments.front());
-
-    // Both buffers have the size of the segment, but only the parts that are touched take memory or time.
-    cpu::Block copy;
-    const std::byte* coded = frame.memory() != nullptr ? frame.memory() + record.offset : nullptr;
-    if (coded == nullptr || frame.place().is_device()) {
-      copy = cpu::allocate(record.bytes);
-      coded = copy.get();
-      if (frame.size()) {
-        read_runs(frame, record, runs, copy.get());
-      } else {
-        walker.read(record, copy.get());
-      }
-    }
-    const cpu::Block decoded = cpu::allocate(record.segment.byte_count());
-    const cpu::Block bits = cpu::allocate(validity.bytes_for(record.segment));
-    Outcome outcome;
-    cpu::decode(work, runs, {nullptr, {coded, record.bytes, decoded.get(), nullptr, bits.get()}}, &outcome,
-                execution.threads);
-    check(outcome);
+    const SegmentRecord record = reader.find(number);
+    const DecodedPart part = reader.decode(record, touched_tiles(*box, record.segment, record.choice.layout));
+    std::byte* decoded = part.values.get();
     std::size_t packed_bytes = 0;
     for_each_stretch(*box, record.segment.shape, [&](std::uint64_t first, std::uint64_t count) {
-      std::memmove(decoded.get() + packed_bytes, decoded.get() + first * element_bytes,
-                   count * element_bytes);
+      std::memmove(decoded + packed_bytes, decoded + first * element_bytes, count * element_bytes);
       packed_bytes += count * element_bytes;
-      validity.append({bits.get(), first}, count);
+      validity.append({part.validity.get(), first}, count);
     });
-    values.write({decoded.get(), packed_bytes}, *executor);
+    values.write({decoded, packed_bytes}, *executor);
   }
   validity.write(values, *executor);
+}
+
+void take_from_pages(Input& frame, const StoredHeader& header, std::span<const std::uint64_t> given,
+                     std::span<std::byte> values, const Execution& execution) {
+  const ArraySpec spec = taken_spec(header.spec, given.size());
+  check_room(values, spec);
+  std::vector<std::uint64_t> indices(given.size());
+  Input(std::as_bytes(given), execution.stream).read(0, std::as_writable_bytes(std::span(indices)));
+  std::vector<std::byte> taken(spec.decoded_bytes());
+  const std::size_t element_bytes = type_bytes(spec.type);
+  PartReader reader(frame, header, execution.threads);
+  for (const auto& [number, positions] : by_segment(indices, header.spec)) {
+    const SegmentRecord record = reader.find(number);
+    const Tiling tiling = *tiling_of(record.segment, record.choice.layout);
+    const auto value_at = [&](std::size_t i) {
+      return static_cast<std::uint32_t>(indices[i] - record.segment.first_value);
+    };
+    std::vector<bool> is_touched(tiling.tile_count);
+    for (const std::size_t i : positions) is_touched[tiling.tile_at(tiling.place_of(value_at(i)))] = true;
+    std::vector<std::uint32_t> tiles;
+    for (std::uint32_t tile = 0; tile < tiling.tile_count; ++tile) {
+      if (is_touched[tile]) tiles.push_back(tile);
+    }
+    const DecodedPart part = reader.decode(record, tiles);
+    for (const std::size_t i : positions) {
+      std::memcpy(&taken[i * element_bytes], part.values.get() + value_at(i) * element_bytes, element_bytes);
+      if (spec.nullable && is_valid({part.validity.get()}, value_at(i)))
+        taken[spec.validity_offset() + i / 8] |= std::byte{1} << i % 8;
+    }
+  }
+  Output(values).write(taken, *cpu::make_executor(1, execution.stream));
 }
 
 }  // namespace bitfold

@@ -1,14 +1,16 @@
+// Parts of an array, on the CPU, for which only the pages that they touch are read and decoded.
 #pragma once
 
 #include "api/endpoints.hpp"
 
 namespace bitfold {
 
-/// Writes a box of the array, reading and decoding only the pages that it touches.
-/// The values of a legal region, if they lie side by side in the array.
-std::optional<Interval> stretch_of(const ArraySpec& spec, const Region& region);
-
 void decompress_region(Input& frame, const StoredHeader& header, const Region& region, Output& values,
                        const Execution& execution);
+
+void take_from_pages(Input& frame, const StoredHeader& header, std::span<const std::uint64_t> given,
+                     std::span<std::byte> values, const Execution& execution);
+
+[[noreturn]] void throw_index_outside(std::uint64_t index, std::uint64_t position, std::uint64_t value_count);
 
 }  // namespace bitfold

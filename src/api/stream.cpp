@@ -47,4 +47,8 @@ void FrameReader::decompress(const Region& region, Sink& values) {
   decompress_region(state_->frame, state_->header, region, output, state_->execution);
 }
 
+void FrameReader::take(std::span<const std::uint64_t> indices, std::span<std::byte> values) {
+  take_from_pages(state_->frame, state_->header, indices, values, state_->execution);
+}
+
 }  // namespace bitfold

@@ -25,11 +25,6 @@ Report encode(const Recipe& recipe, const Coder& coder, const void* array, std::
   return {outcome.stream_bytes, recipe.bound, outcome.largest_error};
 }
 
-Buffer allocate(std::uint64_t size, cuda::Place place) {
-  return {place.is_device() ? cuda::allocate(size, place.device) : cpu::allocate(size), size,
-          place.is_device()};
-}
-
 /// Before any memory is taken for the array.
 Recipe recipe_for(std::span<const std::byte> stream, const ArraySpec& spec, const Options& options,
                   const Execution& execution) {
@@ -69,7 +64,7 @@ Compressed compress(const ArrayView& array, const Options& options, const Execut
       array, place, options, execution, [&](const Recipe& recipe, const Coder& coder) -> Compressed {
         // Host memory that is never touched is free. Device memory is scarce, and measuring is quick there.
         if (place.is_device()) {
-          const Buffer stream = allocate(coder.encode(array.data, {}).stream_bytes, place);
+          const Buffer stream = allocate_result(coder.encode(array.data, {}).stream_bytes, place, execution);
           return {encode(recipe, coder, array.data, {stream.data(), stream.size()}), stream};
         }
         cpu::Block block = cpu::allocate(recipe.max_stream_bytes());
@@ -100,7 +95,7 @@ void decompress(std::span<const std::byte> stream, const ArraySpec& spec, std::s
 Buffer decompress(std::span<const std::byte> stream, const ArraySpec& spec, const Options& options,
                   const Execution& execution) {
   const Recipe recipe = recipe_for(stream, spec, options, execution);
-  Buffer array = allocate(spec.byte_count(), cuda::place_of(stream.data()));
+  Buffer array = allocate_result(spec.byte_count(), cuda::place_of(stream.data()), execution);
   decode(recipe, stream, array.data(), execution);
   return array;
 }

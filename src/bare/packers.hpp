@@ -3,7 +3,7 @@
 #pragma once
 
 #include "bare/job.hpp"
-#include "format/bytes.hpp"
+#include "bitfold/engine/frame_words.hpp"
 
 namespace bitfold::bare {
 

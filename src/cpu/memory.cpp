@@ -7,18 +7,28 @@
 #include "bitfold/types.hpp"
 
 namespace bitfold::cpu {
+namespace {
 
-Block allocate(std::size_t bytes) {
-  // Faulting in small pages takes longer than decoding into them.
-  constexpr std::size_t kHugePage = 2 << 20;
-  const std::size_t alignment = bytes >= 2 * kHugePage ? kHugePage : 64;
+Block allocate_aligned(std::size_t bytes, std::size_t alignment) {
   void* memory = nullptr;
   if (posix_memalign(&memory, alignment, std::max<std::size_t>(bytes, 1)) != 0) {
     throw Error(Status::out_of_memory, "cannot allocate " + std::to_string(bytes) + " bytes of host memory");
   }
-  if (alignment == kHugePage) madvise(memory, bytes, MADV_HUGEPAGE);
   return Block(static_cast<std::byte*>(memory));
 }
+
+}  // namespace
+
+Block allocate(std::size_t bytes) {
+  // Faulting in small pages takes longer than decoding into them.
+  constexpr std::size_t kHugePage = 2 << 20;
+  if (bytes < 2 * kHugePage) return allocate_sparse(bytes);
+  Block block = allocate_aligned(bytes, kHugePage);
+  madvise(block.get(), bytes, MADV_HUGEPAGE);
+  return block;
+}
+
+Block allocate_sparse(std::size_t bytes) { return allocate_aligned(bytes, 64); }
 
 Block shrink(Block block, std::size_t bytes) {
   std::byte* old = block.release();

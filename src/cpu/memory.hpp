@@ -13,6 +13,9 @@ using Block = std::unique_ptr<std::byte, Free>;
 /// Uninitialised, so pages that are never touched cost nothing.
 Block allocate(std::size_t bytes);
 
+/// The same in small pages, for memory of which little will be touched.
+Block allocate_sparse(std::size_t bytes);
+
 /// Gives back all but the first `bytes`, which are not 0.
 Block shrink(Block block, std::size_t bytes);
 

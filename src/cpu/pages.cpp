@@ -1,6 +1,5 @@
 #include "cpu/pages.hpp"
 
-#include "bitfold/stages/registry.hpp"
 #include "cpu/float_environment.hpp"
 
 #undef HWY_TARGET_INCLUDE
@@ -9,14 +8,13 @@
 
 #include <hwy/highway.h>
 
-#include "cpu/simd_tile-inl.hpp"
+#include "cpu/compiled_stages-inl.hpp"
 
 HWY_BEFORE_NAMESPACE();
 namespace bitfold::cpu::HWY_NAMESPACE {
 namespace {
 
 using EntryTable = std::array<std::uint16_t, kMaxPageTiles>;
-using RecordBuffer = std::array<std::uint32_t, 2 * kTileValues + kRecordSlackWords>;
 
 HWY_NOINLINE std::uint64_t check_of(const void* words, std::size_t count, std::uint32_t position) {
   std::uint64_t check = 0;
@@ -26,7 +24,7 @@ HWY_NOINLINE std::uint64_t check_of(const void* words, std::size_t count, std::u
   return check;
 }
 
-// These two are flattened, which compiles the stages' own code for this target as well.
+// These two are flattened, which compiles the engine's own code for this target as well.
 template <class Word>
 HWY_NOINLINE HWY_FLATTEN TileEntry encode_one(SimdTile<Word>& tile, const Tiling& tiling,
                                               std::uint32_t number, const Program& program,
@@ -35,8 +33,8 @@ HWY_NOINLINE HWY_FLATTEN TileEntry encode_one(SimdTile<Word>& tile, const Tiling
   const std::uint32_t first_byte = aim(tile, tiling, number);
   const auto load = [&] { tile.load(values + first_byte, tiling.strides); };
   load();
-  return encode_values<BuiltinStages>(tile, program, intake, first_byte >> element_bytes_log2(tile.type), out,
-                                      0, load, [&] { intake.book.encode(tile); });
+  return encode_values<CompiledStages>(tile, program, intake, first_byte >> element_bytes_log2(tile.type),
+                                       out, 0, load, [&] { intake.book.encode(tile); });
 }
 
 template <class Word>
@@ -49,13 +47,8 @@ HWY_NOINLINE HWY_FLATTEN Faults decode_one(SimdTile<Word>& tile, const SegmentJo
   tile.lookahead.aim(number);
   tile.lookahead.fetch_share();
   auto nulls = Nulls<SimdTile<Word>>::none();
-  const Faults faults = decode_values<BuiltinStages>(tile, job.program, entry, record, nulls, [&] {
-    with_unsigned_storage<Word>(job.type, [&]<class Element>(Element) HWY_ATTR {
-      tile.map([entries = reinterpret_cast<const Element*>(outlet.entries)](Word code) {
-        return Word{entries[code]};
-      });
-    });
-  });
+  const Faults faults = decode_values<CompiledStages>(tile, job.program, entry, record, nulls,
+                                                      [&] { look_up_entries(tile, outlet.entries); });
   if (outlet.validity != nullptr)
     Nulls<SimdTile<Word>>::write(tile, nulls, outlet.validity, outlet.first_bit + first_value);
   tile.store(outlet.values + first_byte, job.tiling.strides);
@@ -102,36 +95,23 @@ std::uint32_t encode_page(SimdTile<Word>& tile, const SegmentJob& job, std::uint
 template <class Word>
 Faults decode_page(SimdTile<Word>& tile, const SegmentJob& job, std::uint32_t page, Stretch bytes,
                    const Outlet& outlet, RecordBuffer& record) {
-  if (bytes.size == 0) return kBrokenPage;
-  const std::byte* body = bytes.data + std::size_t{4} * kCheckWords;
-  const auto body_words = static_cast<unsigned>(bytes.size / 4 - kCheckWords);
-  const bool is_uniform = is_uniform_page(body_words, job.type);
-  const unsigned table_words = is_uniform ? body_words : entry_table_words(job.type);
-  if (body_words < table_words) return kBrokenPage;
-  std::uint64_t check = job.page_seed(page) + check_of(body, table_words, 0);
-  EntryTable entries{};
-  std::memcpy(is_uniform ? static_cast<void*>(record.data()) : entries.data(), body,
-              std::size_t{4} * table_words);
-
-  unsigned at = table_words;
+  const unsigned tile_count = job.tiles_in(page);
+  const PageTable<HostWarp> table(bytes.data, static_cast<unsigned>(bytes.size / 4), job.type, tile_count,
+                                  job.is_nullable);
+  if (!table.is_legal) return kBrokenPage;
+  std::uint64_t check = job.page_seed(page);
   Faults faults = 0;
-  for (unsigned i = 0; i < page_tiles(job.type); ++i) {
-    const bool has_tile = i < job.tiles_in(page);
-    TileEntry entry{entries[i]};
-    if (!is_legal_entry(entry, has_tile, job.type, job.is_nullable) || entry.word_count() > body_words - at)
-      return kBrokenPage;
-    if (is_uniform) {
-      entry = TileEntry::of(TileKind::constant, body_words);
-    } else {
-      std::memcpy(record.data(), body + std::size_t{4} * at, std::size_t{4} * entry.word_count());
-      check += check_of(record.data(), entry.word_count(), record_position(i));
-      at += entry.word_count();
-      // The next record is likely to be about as long.
-      prefetch(body, std::size_t{4} * at, std::size_t{4} * entry.word_count());
-    }
-    if (has_tile) faults |= decode_one(tile, job, job.first_tile(page) + i, entry, record.data(), outlet);
+  for (unsigned i = 0; i < tile_count; ++i) {
+    const TileEntry entry{table.entries[i]};
+    const std::byte* stored = bytes.data + std::size_t{4} * table.first_words[i];
+    const std::size_t size = std::size_t{4} * entry.word_count();
+    std::memcpy(record.data(), stored, size);
+    if (!table.is_uniform) check += check_of(record.data(), entry.word_count(), record_position(i));
+    // The next record is likely to be about as long.
+    prefetch(stored, size, size);
+    faults |= decode_one(tile, job, job.first_tile(page) + i, entry, record.data(), outlet);
   }
-  return at == body_words && check == load_u64(bytes.data) ? faults : kBrokenPage;
+  return check == table.due_check ? faults : kBrokenPage;
 }
 
 /// Calls `f` with a tile of the right word for the type.

@@ -3,6 +3,7 @@
 // does, so one warp does that for a whole page, with a lane for each tile.
 #pragma once
 
+#include "bitfold/cuda/record_copy.cuh"
 #include "bitfold/cuda/warp_tile.cuh"
 #include "cuda/kernels.hpp"
 
@@ -69,24 +70,6 @@ BITFOLD_DEVICE std::uint32_t owner_of(Owners owners, std::uint32_t number) {
     found += (count_ones(Warp::vote(probe < owners.count && owners.firsts[probe] <= number)) - 1) << shift;
   }
   return found;
-}
-
-/// Copies `count` words as to(i, from(i)), shared among the lanes. Most records take one or two turns.
-template <class From, class To>
-BITFOLD_DEVICE void for_each_word(unsigned count, From from, To to) {
-  constexpr int kTurnWords = 5;
-  BITFOLD_NO_UNROLL
-  for (int first = static_cast<int>(Warp::lane()); first < static_cast<int>(count);
-       first += kTurnWords * kLanes) {
-    const int left = static_cast<int>(count) - first;
-    decltype(from(0)) words[kTurnWords] = {};
-    BITFOLD_UNROLL
-    for (int i = 0; i < kTurnWords; ++i) {
-      if (i * int{kLanes} < left) words[i] = from(first + i * int{kLanes});
-    }
-    BITFOLD_UNROLL
-    for (int i = 0; i < kTurnWords; ++i) to(first + i * int{kLanes}, words[i], i * int{kLanes} < left);
-  }
 }
 
 /// A lane for each word of a small struct.

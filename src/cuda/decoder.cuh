@@ -34,23 +34,6 @@ BITFOLD_DEVICE void check_segment(const DecodeArguments& arguments, std::uint32_
   if (status != Status::ok) report(arguments.outcomes[segment.array], status);
 }
 
-/// `wait_for_copies` and a sync of the warp end it.
-BITFOLD_DEVICE void start_copying(std::uint32_t* words, const std::byte* in, unsigned count) {
-  if (BITFOLD_MOSTLY(is_word_aligned(in))) {
-    for_each_word(
-        count, [](int) { return 0; },
-        [&](int i, int, bool is_real) {
-          if (is_real) start_copy(words + i, reinterpret_cast<const std::uint32_t*>(in) + i);
-        });
-  } else {
-    for_each_word(
-        count, [&](int i) { return load_u32(in + std::ptrdiff_t{4} * i); },
-        [&](int i, std::uint32_t word, bool is_real) {
-          if (is_real) words[i] = word;
-        });
-  }
-}
-
 template <class Word, class Pipeline>
 BITFOLD_DEVICE void start_fetch(const OpenPage<Word, Pipeline>& page, unsigned tile, std::uint32_t* record) {
   if (tile >= page.tile_count) return;

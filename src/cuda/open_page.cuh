@@ -82,35 +82,19 @@ class PageOpener {
     // This is reported with the headers.
     if (!(Pipeline::kTakesNullsAndSlices ? can_write(item_, segment_) : is_aligned(item_.array, type())))
       return;
-    const unsigned body_words = static_cast<unsigned>(bytes_.size) / 4 - kCheckWords;
-    const bool is_uniform = is_uniform_page(body_words, type());
-    const unsigned table_words = is_uniform ? body_words : entry_table_words(type());
-    if (bytes_.size == 0 || body_words < table_words)
-      return Warp::once([&] { page.faults[0] = kBrokenPage; });
-
-    const unsigned lane = Warp::lane();
-    const std::uint32_t word =
-        lane / 2 < table_words ? load_u32(bytes_.data + std::size_t{4} * (kCheckWords + lane / 2)) : 0;
-    const std::uint64_t check = load_u64(bytes_.data);
-    const TileEntry listed{is_uniform ? 0 : word >> lane % 2 * 16 & 0xFFFF};
     const unsigned tile_count = this->tile_count();
-    if (Warp::vote(!is_legal_entry(listed, lane < tile_count, type(),
-                                   Pipeline::kTakesNullsAndSlices && job_.is_nullable)) != 0 ||
-        table_words + Warp::sum({listed.word_count()}) != body_words) {
-      return Warp::once([&] { page.faults[0] = kBrokenPage; });
+    const PageTable<Warp> table(bytes_.data, static_cast<unsigned>(bytes_.size) / 4, type(), tile_count,
+                                Pipeline::kTakesNullsAndSlices && job_.is_nullable);
+    if (!table.is_legal) return Warp::once([&] { page.faults[0] = kBrokenPage; });
+    if (Warp::lane() < tile_count) {
+      page.tiles[Warp::lane()].entry = {table.entries.mine};
+      page.tiles[Warp::lane()].first_word = table.first_words.mine;
     }
-    const unsigned first_word =
-        kCheckWords + (is_uniform ? 0 : table_words + Warp::exclusive_sum({listed.word_count()}).mine);
-    if (lane < tile_count) {
-      page.tiles[lane].entry = is_uniform ? TileEntry::of(TileKind::constant, body_words) : listed;
-      page.tiles[lane].first_word = first_word;
-    }
-    const std::uint64_t table_check = Warp::wide_sum(lane % 2 == 0 ? check_term(word, lane / 2) : 0);
     Warp::once([&] {
       page.data = bytes_.data;
       page.tile_count = tile_count;
-      page.has_checked_records = checks && !is_uniform;
-      page.due_check = checks ? check - cut_job().page_seed(number_) - table_check : 0;
+      page.has_checked_records = checks && !table.is_uniform;
+      page.due_check = checks ? table.due_check - cut_job().page_seed(number_) : 0;
     });
   }
 

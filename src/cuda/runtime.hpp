@@ -27,6 +27,9 @@ class DeviceScope {
 /// Memory on the current device that is allocated and freed in the order of `stream`, with no waiting.
 std::shared_ptr<std::byte> allocate_in_order(std::size_t bytes, Stream stream);
 
+/// Replaces each number by the sum of those before it.
+void exclusive_sum(std::uint64_t* numbers, std::uint64_t count, Stream stream);
+
 /// A kernel with the shape of its blocks.
 template <class Arguments>
 struct Kernel {

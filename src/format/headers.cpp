@@ -16,11 +16,6 @@ constexpr unsigned kNamedId = 255;
 constexpr unsigned kNameWords = kMaxStageNameBytes / 4;
 constexpr std::size_t kShapeOffset = std::size_t{4} * header_word::kShape;
 
-std::uint64_t check_of(std::span<const std::uint32_t> words, std::uint64_t seed) {
-  for (unsigned i = 0; i < words.size(); ++i) seed += check_term(words[i], i);
-  return seed;
-}
-
 void append_varint(std::vector<std::byte>& bytes, std::uint64_t value) {
   for (; value >= 0x80; value >>= 7) bytes.push_back(static_cast<std::byte>(value | 0x80));
   bytes.push_back(static_cast<std::byte>(value));
@@ -47,7 +42,7 @@ TileLayout layout_from(std::uint32_t word) {
 }
 
 std::uint64_t segment_page_count(const Choice& choice, const Segment& segment) {
-  return page_count(Tiling::of(segment, choice.layout)->tile_count, segment.type);
+  return page_count(tiling_of(segment, choice.layout)->tile_count, segment.type);
 }
 
 std::uint64_t most_page_overhead(std::uint64_t tile_count, Type type) {
@@ -150,18 +145,22 @@ std::vector<std::uint32_t> frame_header_words(const StoredHeader& header) {
   return words;
 }
 
+void check_version(unsigned version) {
+  if (version == kFormatVersion) return;
+  throw Error(Status::unsupported, "the frame has format version " + std::to_string(version) +
+                                       ", and this release reads version " + std::to_string(kFormatVersion));
+}
+
 std::size_t frame_header_bytes(std::span<const std::byte> prefix) {
+  if (prefix.size() >= 4 && load_u32(prefix.data()) == kListsMagic)
+    throw Error(Status::not_a_frame, "the frame holds lists of ids, and not an array: open it as lists");
   if (prefix.size() < 4 || load_u32(prefix.data()) != kMagic) {
     throw Error(Status::not_a_frame, prefix.empty() ? "not a bitfold frame: it is empty"
                                                     : "not a bitfold frame: it does not start as one");
   }
   if (prefix.size() < kFramePrefixBytes) throw_damaged("it is cut short");
   const std::uint32_t word = load_u32(prefix.data() + 4);
-  if (const unsigned version = word & 0xFFFF; version != kFormatVersion) {
-    throw Error(Status::unsupported, "the frame has format version " + std::to_string(version) +
-                                         ", and this release reads version " +
-                                         std::to_string(kFormatVersion));
-  }
+  check_version(word & 0xFFFF);
   const std::size_t bytes = std::size_t{4} * (word >> 16);
   if (bytes < kShapeOffset + std::size_t{4} * kCheckWords || bytes > kMaxFrameHeaderBytes) {
     throw_damaged("its header has an impossible size");
@@ -256,7 +255,7 @@ Choice parse_segment_header(std::span<const std::byte> bytes, const Segment& seg
   if (!ends_in_check(bytes.data(), word_count, check_seed(segment.number + 1, 0))) fail("fails its check");
 
   Choice choice{layout_from(first), {}};
-  if (!Tiling::of(segment, choice.layout)) fail("has an impossible tile layout");
+  if (!tiling_of(segment, choice.layout)) fail("has an impossible tile layout");
   StageWords words(bytes.subspan(4, std::size_t{4} * (first >> 24)));
   const auto read_stage = [&](Program& program) {
     if (program.size == kMaxStages) fail("has too many stages");
@@ -301,7 +300,7 @@ std::uint64_t max_segment_bytes(const Segment& segment) {
 
 std::uint32_t most_dictionary_entries(const Choice& choice, const Segment& segment) {
   // No tile outgrows its codes at their full width by two words, and no entry its value.
-  const std::uint64_t padding = std::uint64_t{8} * (Tiling::of(segment, choice.layout)->tile_count + 1);
+  const std::uint64_t padding = std::uint64_t{8} * (tiling_of(segment, choice.layout)->tile_count + 1);
   const auto fits = [&](std::uint32_t count) {
     return count * type_bytes(segment.type) +
                most_page_overhead(divide_up(count, kTileValues), segment.type) +

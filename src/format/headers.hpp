@@ -9,6 +9,10 @@
 namespace bitfold {
 
 inline constexpr unsigned kFormatVersion = 1;
+void check_version(unsigned version);
+
+/// The byte 0x89, then "BFL". lists/frame.hpp has what follows.
+inline constexpr std::uint32_t kListsMagic = 0x4C464289;
 
 /// Where things stand in a frame's header, in words.
 namespace header_word {

@@ -7,7 +7,7 @@
 
 #include "bitfold/engine/masks.hpp"
 #include "bitfold/engine/tile_codec.hpp"
-#include "format/bytes.hpp"
+#include "format/checks.hpp"
 
 namespace bitfold {
 
@@ -43,5 +43,42 @@ BITFOLD_FN bool is_legal_entry(TileEntry entry, bool has_tile, Type type, bool i
   return entry.has_nulls() ? is_nullable && entry.word_count() <= raw_words + kMostMaskWords
                            : entry.word_count() <= raw_words;
 }
+
+/// The records of a page, with a lane for each tile. Nothing else holds unless it is legal, in which case
+/// they all lie inside the page. A size of 0 is not.
+template <class Warp>
+struct PageTable {
+  using Words = typename Warp::Words;
+
+  bool is_legal = false;
+  bool is_uniform = false;  ///< Its one record then counts as the table.
+  Words entries;
+  Words first_words;
+  std::uint64_t due_check = 0;  ///< What the seed and the records must add up to.
+
+  BITFOLD_FN PageTable(const std::byte* page, unsigned word_count, Type type, unsigned tile_count,
+                       bool is_nullable) {
+    const unsigned body_words = word_count - kCheckWords;
+    is_uniform = is_uniform_page(body_words, type);
+    const unsigned table_words = is_uniform ? body_words : entry_table_words(type);
+    if (word_count == 0 || body_words < table_words) return;
+    const auto table = [page](unsigned i) { return load_u32(page + std::size_t{4} * (kCheckWords + i)); };
+    const std::uint64_t check = load_u64(page);
+    entries = Warp::lanes([&](unsigned lane) {
+      return !is_uniform && lane / 2 < table_words ? table(lane / 2) >> lane % 2 * 16 & 0xFFFF : 0;
+    });
+    const Words sizes = Warp::lanes([&](unsigned lane) { return TileEntry{entries[lane]}.word_count(); });
+    is_legal = Warp::ballot([&](unsigned lane) {
+                 return !is_legal_entry({entries[lane]}, lane < tile_count, type, is_nullable);
+               }) == 0 &&
+               table_words + Warp::sum(sizes) == body_words;
+    const Words before = Warp::exclusive_sum(sizes);
+    first_words = Warp::lanes(
+        [&](unsigned lane) { return kCheckWords + (is_uniform ? 0 : table_words + before[lane]); });
+    if (is_uniform)
+      entries = Warp::lanes([&](unsigned) { return TileEntry::of(TileKind::constant, body_words).bits; });
+    due_check = check - Warp::share_sum(table_words, [&](unsigned i) { return check_term(table(i), i); });
+  }
+};
 
 }  // namespace bitfold

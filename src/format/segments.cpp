@@ -18,6 +18,13 @@ Segmentation::Segmentation(const ArraySpec& spec)
   count_ = static_cast<std::uint32_t>(value_count_ / slice_values_ / shape_[cut_axis_] * cuts_per_axis_);
 }
 
+std::uint32_t Segmentation::number_of(std::uint64_t value) const {
+  if (segment_slices_ == 0) return 0;
+  const std::uint64_t slice = value / slice_values_;
+  return static_cast<std::uint32_t>(slice / shape_[cut_axis_] * cuts_per_axis_ +
+                                    slice % shape_[cut_axis_] / segment_slices_);
+}
+
 Segment Segmentation::operator[](std::uint32_t number) const {
   Segment segment{
       number, type_, is_nullable_, Shape(shape_.size()), shape_, 0, static_cast<std::uint32_t>(value_count_)};

@@ -33,6 +33,8 @@ class Segmentation {
 
   [[nodiscard]] std::uint32_t size() const { return count_; }
   Segment operator[](std::uint32_t number) const;
+  /// Of the segment that has this value of the array.
+  [[nodiscard]] std::uint32_t number_of(std::uint64_t value) const;
 
  private:
   Type type_;

@@ -38,28 +38,16 @@ BITFOLD_FN void begin_table(std::byte* segment, const SegmentJob& job, std::uint
   store_u32(segment + table_body_offset(job) - 4, entry_count);
 }
 
-/// Words from the middle of a frame, at any address. It has no branches, so that loads overlap.
-struct FrameWords {
-  const std::byte* data = nullptr;
-  std::uint32_t first = 0;
-  std::uint32_t last = 0;  ///< Words past this read as this one.
-
-  BITFOLD_FN std::uint32_t operator[](std::uint32_t i) const {
-    return load_inner_u32(data, lesser(first + i, last));
-  }
-  BITFOLD_FN FrameWords operator+(std::uint32_t skipped) const { return {data, first + skipped, last}; }
-};
-
 /// One entry, with no check: it is safe on any table, and right on one whose pages pass theirs.
 template <class Word>
 BITFOLD_FN Word read_entry(const StoredTable& stored, const SegmentJob& table, std::uint32_t code) {
   const std::uint32_t number = code / kTileValues;
   const unsigned tiles_log2 = lowest_one(page_tiles(table.type));
-  const FrameWords words{stored.body.data, 0, static_cast<std::uint32_t>(stored.body.size / 4) - 1};
+  const FrameWords<true> words{stored.body.data, 0, static_cast<std::uint32_t>(stored.body.size / 4) - 1};
   const std::uint32_t page = number >> tiles_log2;
   const std::uint32_t begin = page == 0 ? 0 : words[page - 1];
   const std::uint32_t body_words = words[page] - begin - kCheckWords;
-  FrameWords record = words + (table.page_count + begin + kCheckWords);
+  FrameWords<true> record = words + (table.page_count + begin + kCheckWords);
   TileEntry entry = TileEntry::of(TileKind::constant, body_words);
   if (!is_uniform_page(body_words, table.type)) {
     unsigned before = entry_table_words(table.type);
@@ -71,7 +59,7 @@ BITFOLD_FN Word read_entry(const StoredTable& stored, const SegmentJob& table, s
     entry.bits = pair >> tile % 2 * 16 & 0xFFFF;
     record = record + (before + tile % 2 * TileEntry{pair}.word_count());
   }
-  PointTile<Word, FrameWords> tile(code % kTileValues);
+  PointTile<Word, FrameWords<true>> tile(code % kTileValues);
   const Precision lossless;
   tile.type = table.type;
   tile.precision = &lossless;

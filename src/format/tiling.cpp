@@ -4,7 +4,7 @@
 
 namespace bitfold {
 
-std::optional<Tiling> Tiling::of(const Segment& segment, const TileLayout& layout) {
+std::optional<Tiling> tiling_of(const Segment& segment, const TileLayout& layout) {
   const TileShape shape = layout.shape;
   if (shape.x_log2 < kLanesLog2 || shape.x_log2 + shape.y_log2 > kTileValuesLog2 ||
       (shape.y_log2 == 0 && !shape.is_line()) || layout.x_axes + layout.y_axes > segment.shape.size()) {

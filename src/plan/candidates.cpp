@@ -39,7 +39,7 @@ std::vector<TileLayout> layouts_for(const Segment& segment) {
   const std::vector<Fold> folds = folds_of(segment);
   std::vector<TileLayout> layouts;
   const auto add = [&](const TileLayout& layout) {
-    if (std::ranges::count(layouts, layout) == 0 && Tiling::of(segment, layout)) layouts.push_back(layout);
+    if (std::ranges::count(layouts, layout) == 0 && tiling_of(segment, layout)) layouts.push_back(layout);
   };
   const auto first_wide =
       std::ranges::find_if(folds, [](const Fold& fold) { return fold.extent > kThinExtent; });
@@ -130,7 +130,7 @@ Roster lossless_field_roster() {
 TileLayout plain_layout(const Segment& segment, const PipelineRequest& request) {
   const TileLayout flat = TileLayout::flat(segment.shape.size());
   const TileLayout asked = request.layout ? request.layout->for_rank(segment.shape.size()) : flat;
-  return Tiling::of(segment, asked) ? asked : flat;
+  return tiling_of(segment, asked) ? asked : flat;
 }
 
 std::vector<Choice> candidates(const Segment& segment, const PipelineRequest& request, const Roster& roster) {

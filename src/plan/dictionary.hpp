@@ -2,7 +2,8 @@
 // rank becomes its code. Sorting makes the result the same however threads raced to fill the table.
 #pragma once
 
-#include "format/nulls.hpp"
+#include "bitfold/engine/nulls.hpp"
+#include "format/order.hpp"
 #include "format/segments.hpp"
 
 namespace bitfold {
@@ -186,10 +187,10 @@ class DictionaryMaker {
   }
 
   BITFOLD_FN void give_code(std::uint32_t rank) const {
-    const auto key = static_cast<Word>(keys_[rank]);
-    const Word word = key ^ order_flips((key & sign()) == 0);
-    with_unsigned_storage<Word>(job_.type, [&](auto element) {
-      reinterpret_cast<decltype(element)*>(entries_)[rank] = static_cast<decltype(element)>(word);
+    Word word = Order<Word>(job_.type).word(static_cast<Word>(keys_[rank]));
+    with_storage<Word>(job_.type, [&](auto element) {
+      word = widened<Word>(reinterpret_cast<decltype(element)*>(entries_)[rank] =
+                               static_cast<decltype(element)>(word));
     });
     slots_[word == 0 ? job_.slot_count : book().find(word)].code = rank;
   }
@@ -197,20 +198,9 @@ class DictionaryMaker {
  private:
   [[nodiscard]] BITFOLD_FN CodeBook book() const { return {slots_, job_.slot_count, job_.seed}; }
 
-  [[nodiscard]] BITFOLD_FN Word sign() const {
-    return job_.type == Type::f16 || job_.type == Type::bf16 ? Word{1} << 15 : Word{1} << (kBitsOf<Word> - 1);
-  }
-
-  /// The bits that turn a word into its key, and back.
-  [[nodiscard]] BITFOLD_FN Word order_flips(bool is_negative) const {
-    if (job_.type <= Type::u64 || job_.type == Type::boolean) return 0;
-    const bool is_float = job_.type >= Type::f16 && job_.type <= Type::f64;
-    return is_float && is_negative ? 2 * sign() - 1 : sign();
-  }
-
   BITFOLD_FN void list(Word word) const {
     const std::uint32_t i = add_atomically(tally_.found, 1);
-    if (i < job_.most_entries) keys_[i] = word ^ order_flips((word & sign()) != 0);
+    if (i < job_.most_entries) keys_[i] = Order<Word>(job_.type).key(word);
   }
 
   DictionaryJob job_;

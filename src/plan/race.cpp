@@ -18,7 +18,7 @@ Entrant::Entrant(const Choice& its_choice, const Tiling& its_tiling)
 
 Race race_of(const Segment& segment, const std::vector<Choice>& choices) {
   Race race;
-  for (const Choice& choice : choices) race.emplace_back(choice, *Tiling::of(segment, choice.layout));
+  for (const Choice& choice : choices) race.emplace_back(choice, *tiling_of(segment, choice.layout));
   return race;
 }
 

@@ -44,7 +44,7 @@ void add_entrants(const Knob& knob, const SegmentData& data, Race& race) {
       code = with_setting(code, *open, has_wide_words(data.segment.type) ? open->wide_guess : 0);
     }
   }
-  const Tiling tiling = *Tiling::of(data.segment, choice.layout);
+  const Tiling tiling = *tiling_of(data.segment, choice.layout);
   for (unsigned value = 0; value < knob.parameter->count(); ++value) {
     choice.program.stages[knob.stage] =
         with_setting(choice.program.stages[knob.stage], *knob.parameter, value);

@@ -7,7 +7,7 @@ namespace {
 
 SegmentJob job_for(const Segment& segment, const TileLayout& layout, const Program& program) {
   SegmentJob job;
-  job.tiling = *Tiling::of(segment, layout);
+  job.tiling = *tiling_of(segment, layout);
   job.page_count = static_cast<std::uint32_t>(page_count(job.tiling.tile_count, segment.type));
   job.number = segment.number;
   job.is_nullable = segment.is_nullable;

@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <cstddef>
 #include <cstdint>
+#include <cstring>
 #include <functional>
 #include <numeric>
 #include <span>
@@ -77,8 +78,10 @@ inline unsigned __reduce_max_sync(unsigned /*mask*/, unsigned mine) {
 
 template <class T>
 T __shfl_sync(unsigned /*mask*/, T mine, unsigned source) {
-  return static_cast<T>(
-      emulator::exchange(emulator::Collective::shuffle, static_cast<std::uint64_t>(mine))[source % 32]);
+  std::uint64_t bits = 0;
+  std::memcpy(&bits, &mine, sizeof mine);
+  std::memcpy(&mine, &emulator::exchange(emulator::Collective::shuffle, bits)[source % 32], sizeof mine);
+  return mine;
 }
 
 template <class T>

@@ -8,5 +8,11 @@ namespace bitfold::test {
 void read_bp32(const Bp32Reading& /*reading*/, unsigned /*thread_count*/) {
   throw std::logic_error("no CUDA");
 }
+void read_any_view(const View& /*view*/, const ViewReading& /*reading*/) {
+  throw std::logic_error("no CUDA");
+}
+void read_decimal_view(const View& /*view*/, const ViewReading& /*reading*/) {
+  throw std::logic_error("no CUDA");
+}
 
 }  // namespace bitfold::test

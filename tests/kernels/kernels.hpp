@@ -3,6 +3,7 @@
 #pragma once
 
 #include "bitfold/bp32.hpp"
+#include "bitfold/view.hpp"
 
 namespace bitfold::test {
 
@@ -15,5 +16,16 @@ struct Bp32Reading {
   std::uint32_t* whole_count;  ///< Of the threads that found the stream legal.
 };
 void read_bp32(const Bp32Reading& reading, unsigned thread_count);
+
+enum class Way : std::uint8_t { registers, memory, block, thread };
+
+struct ViewReading {
+  Way way;
+  std::uint64_t* values;  ///< Zeros, to which 1 plus the bits of each valid value are added.
+};
+/// For values of 4 bytes with any pipeline.
+void read_any_view(const View& view, const ViewReading& reading);
+/// For f64 through `alp | for | lanes`, with any nulls.
+void read_decimal_view(const View& view, const ViewReading& reading);
 
 }  // namespace bitfold::test

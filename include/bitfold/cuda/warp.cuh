@@ -25,7 +25,16 @@ struct Warp {
   using RecordWords = std::uint32_t*;
 
   /// Blocks must be one-dimensional.
-  BITFOLD_DEVICE static unsigned lane() { return threadIdx.x % 32; }
+  BITFOLD_DEVICE static unsigned lane() {
+#if defined(__CUDA_ARCH__) && defined(BITFOLD_INTERPRETERS_ONLY)
+    // Or the compiler moves what every stage makes of it out of the loop over them, and then spills that.
+    unsigned thread = 0;
+    asm volatile("mov.u32 %0, %%tid.x;" : "=r"(thread));
+    return thread % 32;
+#else
+    return threadIdx.x % 32;
+#endif
+  }
   /// The warp's number in its block. The shuffle tells the compiler that all lanes agree on it, so that it
   /// can keep what follows from it in the warp's shared registers.
   BITFOLD_DEVICE static unsigned number() { return from_lane(threadIdx.x / 32, 0); }
@@ -34,6 +43,10 @@ struct Warp {
   template <class F>
   BITFOLD_DEVICE static void each(F f) {
     f(lane());
+  }
+  template <class F>
+  BITFOLD_DEVICE static void each_of(std::uint32_t lanes, F f) {
+    if ((lanes >> lane() & 1) != 0) f(lane());
   }
   template <class F>
   BITFOLD_DEVICE static void once(F f) {
@@ -59,6 +72,17 @@ struct Warp {
     const auto low = static_cast<std::uint32_t>(mine);
     return (std::uint64_t{sum({static_cast<std::uint32_t>(mine >> 32)})} << 32) +
            (std::uint64_t{sum({low >> 16})} << 16) + sum({low & 0xFFFF});
+  }
+
+  template <class Count, class F>
+  BITFOLD_DEVICE static void share(Count count, F f) {
+    for (Count i = lane(); i < count; i += 32) f(i);
+  }
+  template <class Count, class F>
+  BITFOLD_DEVICE static std::uint64_t share_sum(Count count, F f) {
+    std::uint64_t mine = 0;
+    share(count, [&](Count i) { mine += f(i); });
+    return wide_sum(mine);
   }
 
   template <class T>
@@ -215,6 +239,14 @@ template <class T>
 BITFOLD_DEVICE T* in_global(T* pointer) {
 #ifdef __CUDA_ARCH__
   __builtin_assume(__isGlobal(pointer));
+#endif
+  return pointer;
+}
+
+template <class T>
+BITFOLD_DEVICE T* in_shared(T* pointer) {
+#ifdef __CUDA_ARCH__
+  __builtin_assume(__isShared(pointer));
 #endif
   return pointer;
 }

@@ -12,15 +12,16 @@ inline constexpr unsigned kMaxBlockValues = kTileValues;
 struct BlockCut {
   std::uint32_t values = kStrandValues;
   std::uint32_t lanes = 1;
-  std::uint32_t count = kLanes;  ///< Of the blocks that the lanes hold at once.
   std::uint32_t inverse = 1024;  ///< Of `lanes`, in units of 2^-10.
+  std::uint32_t count = kLanes;  ///< Of the blocks that the lanes hold at once.
 
   BlockCut() = default;
-  BITFOLD_FN explicit BlockCut(unsigned block_values)
+  /// It takes no division if `is_power_of_two`.
+  BITFOLD_FN explicit BlockCut(unsigned block_values, bool is_power_of_two = false)
       : values(block_values),
         lanes(divide_up(values, kStrandValues)),
-        count(kLanes / lanes),
-        inverse(divide_up(1024U, lanes)) {}
+        inverse(is_power_of_two ? 1024U >> lowest_one(lanes) : divide_up(1024U, lanes)),
+        count(block_of(kLanes)) {}
 
   /// Whether the strands are 1024 values with no gaps.
   [[nodiscard]] BITFOLD_FN bool is_regular() const { return values * count == kTileValues; }

@@ -70,6 +70,21 @@ BITFOLD_FN constexpr T divide_up(T count, std::type_identity_t<T> unit) {
   return (count + unit - 1) / unit;
 }
 
+/// The first number in [begin, end) for which `holds` does, or `end`. It must hold for all later ones.
+template <class T, class Predicate>
+BITFOLD_FN T first_where(T begin, std::type_identity_t<T> end, Predicate holds) {
+  BITFOLD_NO_UNROLL
+  while (begin < end) {
+    const T middle = begin + (end - begin) / 2;
+    if (holds(middle)) {
+      end = middle;
+    } else {
+      begin = middle + 1;
+    }
+  }
+  return begin;
+}
+
 template <class T>
 BITFOLD_FN unsigned bit_length(T value) {
 #ifdef __CUDA_ARCH__
@@ -187,7 +202,9 @@ template <class Real>
 BITFOLD_FN Real rounded_product(Real a, Real b) {
 #ifdef __CUDA_ARCH__
   if constexpr (sizeof(Real) == 4) {
-    return __fmul_rn(a, b);
+    // Spelt out, since a user's -ftz=true would have the intrinsic flush subnormals.
+    asm("mul.rn.f32 %0, %0, %1;" : "+f"(a) : "f"(b));
+    return a;
   } else {
     return __dmul_rn(a, b);
   }
@@ -220,9 +237,11 @@ BITFOLD_FN Word claim_atomically(Word& word, Word value) {
 }
 
 /// Returns what the word was.
-BITFOLD_FN std::uint32_t add_atomically(std::uint32_t& word, std::uint32_t value) {
+template <class Word>
+BITFOLD_FN Word add_atomically(Word& word, std::type_identity_t<Word> value) {
 #ifdef __CUDA_ARCH__
-  return atomicAdd(&word, value);
+  using Native = std::conditional_t<sizeof(Word) == 8, unsigned long long, unsigned>;
+  return atomicAdd(reinterpret_cast<Native*>(&word), Native{value});
 #else
   return std::atomic_ref(word).fetch_add(value, std::memory_order_relaxed);
 #endif

@@ -23,6 +23,10 @@ struct SerialWarp {
     for (unsigned lane = 0; lane < kLanes; ++lane) f(lane);
   }
   template <class F>
+  BITFOLD_FN static void each_of(std::uint32_t lanes, F f) {
+    for (; lanes != 0; lanes &= lanes - 1) f(lowest_one(lanes));
+  }
+  template <class F>
   BITFOLD_FN static void once(F f) {
     f();
   }
@@ -39,6 +43,17 @@ struct SerialWarp {
     BITFOLD_NO_UNROLL
     for (unsigned lane = 0; lane < kLanes; ++lane) bits |= std::uint32_t{f(lane)} << lane;
     return bits;
+  }
+
+  template <class Count, class F>
+  BITFOLD_FN static void share(Count count, F f) {
+    for (Count i = 0; i < count; ++i) f(i);
+  }
+  template <class Count, class F>
+  BITFOLD_FN static std::uint64_t share_sum(Count count, F f) {
+    std::uint64_t total = 0;
+    for (Count i = 0; i < count; ++i) total += f(i);
+    return total;
   }
 
   BITFOLD_FN static std::uint32_t sum(const Words& v) {

@@ -136,10 +136,8 @@ template <class... Stages>
 struct Interpreter {
   template <class... More>
   using With = Interpreter<Stages..., More...>;
-  template <class Old, class New>
-  using Replacing = Interpreter<std::conditional_t<std::is_same_v<Stages, Old>, New, Stages>...>;
   template <class Other>
-  using Without = Replacing<Other, NoStage>;
+  using Without = Interpreter<std::conditional_t<std::is_same_v<Stages, Other>, NoStage, Stages>...>;
   using InAnyOrder = Interpreter;
 
   static constexpr Generality kGenerality = Generality::general;
@@ -148,6 +146,8 @@ struct Interpreter {
   static constexpr std::optional<Type> kType{};
   static constexpr bool kTakesDictionaries = true;
   static constexpr bool kTakesNullsAndSlices = true;
+  static constexpr bool kTakesBoxes = true;
+  static constexpr bool kDecodesPoints = (Stages::kDecodesPoints && ...);
 
   BITFOLD_FN static Type type(Type array_type) { return array_type; }
   BITFOLD_FN static TileShape shape(TileShape planned) { return planned; }
@@ -169,6 +169,9 @@ struct Interpreter {
     BITFOLD_NO_UNROLL
     for (unsigned i = 0; i < program.size; ++i) {
       const StageCode code = program.stages[i];
+      // Or what every stage makes of these is moved out of the loop, and spilled.
+      tile.shape = {only_here(tile.shape.x_log2), only_here(tile.shape.y_log2)};
+      tile.extent = {only_here(tile.extent.x), only_here(tile.extent.y), only_here(tile.extent.z)};
       static_cast<void>(((code.id() == Stages::kId && (Stages::encode(tile, code.settings()), true)) || ...));
       if constexpr (requires { tile.encode_by_user(code); }) {
         if (code.id() >= kFirstUserStage) tile.encode_by_user(code);
@@ -247,6 +250,7 @@ struct Preset {
   static constexpr std::optional<Type> kType = ElementType;
   static constexpr bool kTakesDictionaries = false;
   static constexpr bool kTakesNullsAndSlices = false;
+  static constexpr bool kTakesBoxes = true;
 
   /// Only the sign of a narrow integer makes a difference.
   BITFOLD_FN static Type type(Type array_type) {
@@ -314,9 +318,17 @@ struct WithDictionaries : Pipeline {
   static constexpr bool kTakesDictionaries = true;
 };
 
+/// A preset that also runs nullable arrays.
+template <class Pipeline>
+struct WithNulls : Pipeline {
+  static constexpr bool kTakesNullsAndSlices = true;
+};
+
 /// A preset for lines alone, which so needs no code for other shapes.
 template <class Pipeline>
 struct OnLines : Pipeline {
+  static constexpr bool kTakesBoxes = false;
+
   BITFOLD_FN static TileShape shape(TileShape /*planned*/) { return {}; }
 
   static bool runs(Type array_type, TileShape shape, const Program& program) {

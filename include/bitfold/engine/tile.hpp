@@ -3,8 +3,9 @@
 //
 // Stages are written once, against the operations below. Each back end supplies them in a class that
 // derives from `TileState`: `WarpTile` in one warp's registers, and `SimdTile` in a CPU's first cache.
-// `PointTile` has those that it takes to decode one value alone. On a CPU, users' stages get a `HostTile`,
-// which lacks bundles, strands, differences, sums, groups, loads and stores.
+// `PointTile` has those that it takes to decode one value alone, and `ThreadTile` those for a whole tile in
+// one thread of a GPU. On a CPU, users' stages get a `HostTile`, which lacks bundles, strands, differences,
+// sums, groups, loads and stores.
 //
 //   map(f)                     Replaces every word w by f(w).
 //   all(p) -> bool             Whether every word satisfies p.
@@ -41,7 +42,8 @@
 //   Lanes<T>                   One T for each lane, indexed by lane.
 //   each(f), lanes(f)          Runs f(lane) for each lane; `lanes` collects the results.
 //   sum, min, max, fold, ballot   Reductions. `ballot` gathers one bit from each lane.
-//   once(f)                    Runs f() in one lane.
+//   share(n, f), share_sum(n, f)   Runs f(i) for each i below n in some lane; the second adds the results.
+//   each_of(lanes, f), once(f)   Runs f(lane) for the lanes whose bit is set; or f() in lane 0.
 //   inclusive_scan(v, op), exclusive_sum(v), previous(v, first), across(v, distance), pick(v, lane),
 //   pick_each(v, source)
 //   put_in_turn(out, v, lanes, bits), get_in_turn(in, lanes, bits)
@@ -85,6 +87,9 @@ struct TileShape {
   }
   [[nodiscard]] BITFOLD_FN constexpr Xyz place(unsigned index) const {
     return {index & (sides().x - 1), index >> x_log2 & (sides().y - 1), index >> (x_log2 + y_log2)};
+  }
+  [[nodiscard]] BITFOLD_FN constexpr unsigned index(Xyz at) const {
+    return at.x + ((at.y + (at.z << y_log2)) << x_log2);
   }
   bool operator==(const TileShape&) const = default;
 };

@@ -22,7 +22,7 @@ struct PlanesStage : StageDefaults {
       Parameter::numbers("block", 0, 1, kMaxBlockValues).by_default(32), Parameter{"outlier", 10, kFlags}};
 
   static bool fits(TileShape /*shape*/, std::uint32_t settings) {
-    return TakesAnyBlock || cut_of(settings).is_regular();
+    return TakesAnyBlock || BlockCut(block_of(settings)).is_regular();
   }
 
   template <class Tile>
@@ -82,9 +82,7 @@ struct PlanesStage : StageDefaults {
   }
 
  private:
-  BITFOLD_FN static BlockCut cut_of(std::uint32_t settings) {
-    return BlockCut(settings % kMaxBlockValues + 1);
-  }
+  BITFOLD_FN static unsigned block_of(std::uint32_t settings) { return settings % kMaxBlockValues + 1; }
 
   /// A round takes as many blocks as the lanes hold.
   template <class Tile>
@@ -94,7 +92,9 @@ struct PlanesStage : StageDefaults {
     unsigned length;
 
     BITFOLD_FN Rounds(const Tile& tile, std::uint32_t settings)
-        : cut(cut_of(settings)), selects_outliers(settings >= kMaxBlockValues), length(tile.length()) {}
+        : cut(block_of(settings), !TakesAnyBlock),
+          selects_outliers(settings >= kMaxBlockValues),
+          length(tile.length()) {}
 
     [[nodiscard]] BITFOLD_FN bool is_regular() const { return !TakesAnyBlock || cut.is_regular(); }
     [[nodiscard]] BITFOLD_FN unsigned count() const {

@@ -9,6 +9,7 @@
 #include "bitfold/stages/common_factor.hpp"
 #include "bitfold/stages/delta.hpp"
 #include "bitfold/stages/frame_of_reference.hpp"
+#include "bitfold/stages/gaps.hpp"
 #include "bitfold/stages/groups.hpp"
 #include "bitfold/stages/lanes.hpp"
 #include "bitfold/stages/log_quantize.hpp"
@@ -26,11 +27,16 @@ namespace bitfold {
 
 using BuiltinStages = Interpreter<Quantize, LogQuantize, Lorenzo, Groups, FastLanes, FrameOfReference, Zigzag,
                                   Delta, CommonFactor, Patches, Alp, AlpRd, Raw, Sequence, Constant, Cast,
-                                  Runs, Planes, TiledLorenzo, Bp32>;
+                                  Runs, Planes, TiledLorenzo, Bp32, Gaps>;
 
-/// Without what takes the most registers.
-using LeanStages =
-    BuiltinStages::Without<Runs>::Replacing<Planes, RegularPlanes>::Replacing<TiledLorenzo,
-                                                                              RegularTiledLorenzo>;
+/// Without those that take the most registers.
+using LeanStages = BuiltinStages::Without<Runs>::Without<Planes>::Without<TiledLorenzo>::Without<Bp32>;
+
+template <class... Stages>
+Interpreter<std::conditional_t<Stages::kDecodesPoints, Stages, NoStage>...> only_points(
+    Interpreter<Stages...>);
+
+/// The pipelines in which one value can be read with no others.
+using PointStages = OnLines<decltype(only_points(BuiltinStages{}))>;
 
 }  // namespace bitfold

@@ -90,9 +90,6 @@ struct TiledLorenzoStage : StageDefaults {
     [[nodiscard]] BITFOLD_FN bool is_plain() const { return sides.x >= 4 && CellBits::can_hold(sides); }
     [[nodiscard]] BITFOLD_FN bool is_regular() const { return !TakesAnyCell || is_plain(); }
 
-    [[nodiscard]] BITFOLD_FN unsigned place_of(Xyz at) const {
-      return at.x + ((at.y + (at.z << shape.y_log2)) << shape.x_log2);
-    }
     [[nodiscard]] BITFOLD_FN Xyz within_cell(Xyz at) const {
       return {at.x % sides.x, at.y % sides.y, at.z % sides.z};
     }
@@ -122,7 +119,7 @@ struct TiledLorenzoStage : StageDefaults {
       const unsigned z = corner_along(sides.z, tile.z, tile.x * tile.y, cut.z);
       const unsigned y = corner_along(sides.y, tile.y, tile.x * cut.z, cut.y);
       const unsigned x = corner_along(sides.x, tile.x, cut.y * cut.z, cut.x);
-      return place_of({x + index % cut.x, y + index / cut.x % cut.y, z + index / cut.x / cut.y});
+      return shape.index({x + index % cut.x, y + index / cut.x % cut.y, z + index / cut.x / cut.y});
     }
   };
 
@@ -139,8 +136,7 @@ struct TiledLorenzoStage : StageDefaults {
       const unsigned x_end = shape.x_log2 - cell.x_end;
       const unsigned y_end = shape.x_log2 + shape.y_log2 - cell.y_end;
       const unsigned number = index >> cell.z_end;
-      return in.x + ((in.y + (in.z << shape.y_log2)) << shape.x_log2) +
-             ((number & low_ones(x_end)) << cell.x_end) +
+      return shape.index(in) + ((number & low_ones(x_end)) << cell.x_end) +
              ((number & low_ones(y_end) & ~low_ones(x_end)) << cell.y_end) +
              ((number & ~low_ones(y_end)) << cell.z_end);
     }
@@ -159,7 +155,7 @@ struct TiledLorenzoStage : StageDefaults {
       const unsigned place = row * kLanes + lane;
       const Xyz in = cells.within_cell(cells.shape.place(place));
       Xyz back = in;
-      return go_back(back, steps) ? place - cells.place_of(in) + cells.place_of(back) : kTileValues;
+      return go_back(back, steps) ? place - cells.shape.index(in) + cells.shape.index(back) : kTileValues;
     });
     each_word<typename Tile::Warp>(ancestors, [&](auto word, unsigned row, unsigned lane) {
       tile.at(row, lane) += subtracts ? 0 - word : word;

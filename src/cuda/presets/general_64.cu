@@ -1,4 +1,5 @@
 // Any pipeline on words of 64 bits.
+#define BITFOLD_INTERPRETERS_ONLY
 #include "cuda/presets/compile.cuh"
 
 namespace bitfold::cuda {

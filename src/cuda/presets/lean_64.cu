@@ -1,4 +1,5 @@
-// Any pipeline without runs on plain arrays of 8-byte values.
+// Most other pipelines on plain arrays of 8-byte values.
+#define BITFOLD_INTERPRETERS_ONLY
 #include "cuda/presets/compile.cuh"
 
 namespace bitfold::cuda {

@@ -1,4 +1,4 @@
-// Words of a frame, which may lie at any address, and the check over them.
+// Words of a frame, which may lie at any address.
 #pragma once
 
 #include <cstddef>
@@ -54,28 +54,19 @@ BITFOLD_FN void store_u64(std::byte* at, std::uint64_t value) {
   store_u32(at + 4, static_cast<std::uint32_t>(value >> 32));
 }
 
-// A check is a seed plus the sum of each word times the key of its position, modulo 2^64. Lanes can add
-// their shares in any order. Keys are odd, so a change within one word always changes the check. They are
-// no polynomial in the position, so changes to several words cancel only by chance.
-inline constexpr unsigned kCheckWords = 2;
+/// Some words of a frame, at any address. Those from its middle are read with no branches, so that loads
+/// overlap.
+template <bool AreInner>
+struct FrameWords {
+  const std::byte* data = nullptr;
+  std::uint32_t first = 0;
+  std::uint32_t last = 0;  ///< Words past this read as this one.
 
-BITFOLD_FN std::uint64_t check_term(std::uint32_t word, std::uint32_t position) {
-  const std::uint32_t spread = position * 0x9E3779B1U + 0x7F4A7C15U;
-  const std::uint32_t square = spread * spread;
-  return std::uint64_t{word} * ((square ^ square >> 15) | 1);
-}
-
-/// Ties a check to its place, so that intact bytes from elsewhere in the frame fail it. Segments count from
-/// 1 and pages too; 0 stands for the frame's header and for a segment's.
-BITFOLD_FN std::uint64_t check_seed(std::uint32_t segment, std::uint32_t page) {
-  return ((std::uint64_t{segment} << 32 | page) + 1) * 0x9E3779B97F4A7C15U;
-}
-
-/// Whether `word_count` words end in the check of the others.
-BITFOLD_FN bool ends_in_check(const std::byte* words, unsigned word_count, std::uint64_t seed) {
-  const unsigned checked = word_count - kCheckWords;
-  for (unsigned i = 0; i < checked; ++i) seed += check_term(load_u32(words + std::size_t{4} * i), i);
-  return seed == load_u64(words + std::size_t{4} * checked);
-}
+  BITFOLD_FN std::uint32_t operator[](std::uint32_t i) const {
+    const std::uint32_t word = lesser(first + i, last);
+    return AreInner ? load_inner_u32(data, word) : load_u32(data + std::size_t{4} * word);
+  }
+  BITFOLD_FN FrameWords operator+(std::uint32_t skipped) const { return {data, first + skipped, last}; }
+};
 
 }  // namespace bitfold

@@ -1,6 +1,8 @@
+// The calls to CUB.
 #include <thrust/iterator/counting_iterator.h>
 #include <thrust/iterator/transform_iterator.h>
 
+#include <cub/device/device_scan.cuh>
 #include <cub/device/device_segmented_radix_sort.cuh>
 
 #include "cuda/dictionaries.hpp"
@@ -40,6 +42,13 @@ unsigned sort_launch_count(std::uint64_t key_count, unsigned key_bits) {
   // CUB does not tell. tests/introspection_test.cpp holds this to the kernels of a captured graph.
   constexpr unsigned kBitsPerLaunch = 6;
   return key_count > 0 ? divide_up(key_bits, kBitsPerLaunch) : 0;
+}
+
+void exclusive_sum(std::uint64_t* numbers, std::uint64_t count, Stream stream) {
+  std::size_t room_bytes = 0;
+  check(cub::DeviceScan::ExclusiveSum(nullptr, room_bytes, numbers, numbers, count, stream));
+  check(cub::DeviceScan::ExclusiveSum(allocate_in_order(room_bytes, stream).get(), room_bytes, numbers,
+                                      numbers, count, stream));
 }
 
 }  // namespace bitfold::cuda

@@ -1,4 +1,4 @@
-// Stands in for src/cuda/sort.cu, which is a call to CUB.
+// Stands in for src/cuda/cub_calls.cu.
 #include "cuda/dictionaries.hpp"
 
 namespace bitfold::cuda {
@@ -15,5 +15,10 @@ std::uint64_t* sort_keys(const DictionaryJob* jobs, std::uint32_t job_count, con
 }
 
 unsigned sort_launch_count(std::uint64_t /*key_count*/, unsigned /*key_bits*/) { return 0; }
+
+void exclusive_sum(std::uint64_t* numbers, std::uint64_t count, Stream /*stream*/) {
+  const std::vector terms(numbers, numbers + count);
+  std::exclusive_scan(terms.begin(), terms.end(), numbers, std::uint64_t{0});
+}
 
 }  // namespace bitfold::cuda

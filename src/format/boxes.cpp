@@ -1,0 +1,107 @@
+#include "format/boxes.hpp"
+
+#include <algorithm>
+
+#include "bitfold/bitfold.hpp"
+
+namespace bitfold {
+namespace {
+
+/// The first index of each tile that the box touches, along the axis that these axes fold into.
+std::vector<std::uint32_t> tile_starts(std::span<const Interval> box, std::span<const std::uint64_t> shape,
+                                       std::uint32_t side) {
+  std::vector<std::uint32_t> starts;
+  for_each_stretch(box, shape, [&](std::uint64_t first, std::uint64_t count) {
+    for (auto start = static_cast<std::uint32_t>(first / side * side); start < first + count; start += side) {
+      if (starts.empty() || starts.back() != start) starts.push_back(start);
+    }
+  });
+  return starts;
+}
+
+}  // namespace
+
+ArraySpec region_spec(const ArraySpec& spec, const Region& region) {
+  if (region.size() > spec.shape.size()) {
+    throw Error(Status::invalid_argument, "the region has " + std::to_string(region.size()) +
+                                              " axes, and the array " + std::to_string(spec.shape.size()));
+  }
+  ArraySpec part = spec;
+  for (std::size_t axis = 0; axis < region.size(); ++axis) {
+    const auto [begin, end] = region[axis];
+    if (begin > end || end > spec.shape[axis]) {
+      throw Error(Status::invalid_argument,
+                  "the region " + std::to_string(begin) + ":" + std::to_string(end) + " is outside axis " +
+                      std::to_string(axis) + ", of length " + std::to_string(spec.shape[axis]));
+    }
+    part.shape[axis] = end - begin;
+  }
+  return part;
+}
+
+ArraySpec taken_spec(const ArraySpec& spec, std::uint64_t index_count) {
+  return {spec.type, {index_count}, spec.time_unit, spec.nullable};
+}
+
+std::optional<Interval> stretch_of(const ArraySpec& spec, const Region& region) {
+  Interval stretch{0, 1};
+  for (std::size_t axis = 0; axis < spec.shape.size(); ++axis) {
+    const std::uint64_t extent = spec.shape[axis];
+    const Interval part = axis < region.size() ? region[axis] : Interval{0, extent};
+    if (part.begin == part.end) return Interval{};
+    if (stretch.end - stretch.begin > 1 && part.end - part.begin < extent) return std::nullopt;
+    stretch = {stretch.begin * extent + part.begin, (stretch.end - 1) * extent + part.end};
+  }
+  return stretch;
+}
+
+Interval segments_of(const ArraySpec& spec, const Region& region) {
+  std::uint64_t first = 0;
+  std::uint64_t last = 0;
+  for (std::size_t axis = 0; axis < spec.shape.size(); ++axis) {
+    const Interval part = axis < region.size() ? region[axis] : Interval{0, spec.shape[axis]};
+    if (part.begin == part.end) return {};
+    first = first * spec.shape[axis] + part.begin;
+    last = last * spec.shape[axis] + part.end - 1;
+  }
+  const Segmentation segments(spec);
+  return {segments.number_of(first), segments.number_of(last) + std::uint64_t{1}};
+}
+
+std::optional<Region> overlap(const Region& region, const Segment& segment) {
+  Region box;
+  for (std::size_t axis = 0; axis < segment.shape.size(); ++axis) {
+    const std::uint64_t origin = segment.origin[axis];
+    const Interval wanted =
+        axis < region.size() ? region[axis] : Interval{origin, origin + segment.shape[axis]};
+    const std::uint64_t begin = std::max(wanted.begin, origin);
+    const std::uint64_t end = std::min(wanted.end, origin + segment.shape[axis]);
+    if (begin >= end) return std::nullopt;
+    box.push_back({begin - origin, end - origin});
+  }
+  return box;
+}
+
+std::vector<std::uint32_t> touched_tiles(const Region& box, const Segment& segment,
+                                         const TileLayout& layout) {
+  const std::size_t x_begin = box.size() - layout.x_axes;
+  const std::size_t y_begin = x_begin - layout.y_axes;
+  const auto along = [&](std::size_t first, std::size_t count, std::uint32_t side) {
+    return tile_starts(std::span(box).subspan(first, count), std::span(segment.shape).subspan(first, count),
+                       side);
+  };
+  const Xyz sides = layout.shape.sides();
+  const auto fast = along(x_begin, layout.x_axes, layout.transposed ? sides.y : sides.x);
+  const auto middle = along(y_begin, layout.y_axes, layout.transposed ? sides.x : sides.y);
+  const Tiling tiling = *tiling_of(segment, layout);
+  std::vector<std::uint32_t> tiles;
+  for (const std::uint32_t z : along(0, y_begin, sides.z)) {
+    for (const std::uint32_t j : middle) {
+      for (const std::uint32_t i : fast)
+        tiles.push_back(tiling.tile_at(layout.transposed ? Xyz{j, i, z} : Xyz{i, j, z}));
+    }
+  }
+  return tiles;
+}
+
+}  // namespace bitfold

@@ -1,0 +1,200 @@
+// The tasks that go through all tiles of a view. An item is a tile.
+#pragma once
+
+#include "view/sieve.hpp"
+
+namespace bitfold::view {
+
+/// Finds the zones, and any faults.
+struct Survey {
+  void* zones;
+
+  template <class Reader>
+  BITFOLD_FN void run(Reader& reader, std::uint64_t tile, TallyFor<Reader>& tally) const {
+    using Word = typename Reader::Word;
+    using Warp = typename Reader::Warp;
+    using Set = Masks<Footprint<Warp>>;
+    const TileSpot spot = reader.spot(static_cast<std::uint32_t>(tile));
+    const Reading<Warp> reading = reader.read(spot);
+    const auto valid = Set::without(Footprint<Warp>(spot).inside(), missing_places(reader, reading));
+    const Order<Word> order = order_of(reader);
+    TallyFor<Reader> own;
+    typename Warp::template Lanes<Word> last;
+    each_read_word(reader, [&](Word word, unsigned row, unsigned lane) {
+      const Word counts = Word{0} - (valid[lane] >> row & 1);
+      own.widen(lane, order.key(word) | ~counts, order.key(word) & counts);
+      last[lane] = word;
+    });
+    own.counts = Set::counts(valid);
+    const Totals all = own.totals();
+    const Zone<Word> zone{static_cast<Word>(all.least), static_cast<Word>(all.greatest),
+                          static_cast<Word>(all.count), Warp::pick(last, kLanes - 1)};
+    Warp::once([&] {
+      static_cast<Zone<Word>*>(zones)[tile] = zone;
+      tally.widen(0, zone.least, zone.greatest);
+    });
+    tally.faults |= reading.faults;
+  }
+};
+
+/// Counts what a filter picks, and may add it up or find its extremes.
+struct Aggregate {
+  enum class Want : std::uint8_t { count, sum, extremes };
+
+  const void* zones;
+  KeyFilter filter;
+  Want want;
+  KeyRange ordered;   ///< The keys that count towards extremes.
+  double* tile_sums;  ///< For floats, all 0 at the start.
+
+  template <class Reader>
+  BITFOLD_FN void run(Reader& reader, std::uint64_t tile, TallyFor<Reader>& tally) const {
+    using Warp = typename Reader::Warp;
+    Sieve<Reader> sieve(reader, filter, zones, static_cast<std::uint32_t>(tile));
+    if (sieve.verdict == Verdict::none) return;
+    if (sieve.verdict == Verdict::all && !sieve.has_mask() && take_zone(sieve.zone, tally)) return;
+    const auto candidates = sieve.candidates();
+    if (sieve.has_mask() && !Masks<Footprint<Warp>>::any(candidates)) return;
+    const bool is_full = !sieve.has_mask() && sieve.zone.count == sieve.spot.extent.volume();
+    const Reading<Warp> reading = sieve.read({want == Want::count, is_full && tile_sums == nullptr});
+    if (BITFOLD_RARELY(reading.has_runs)) return take_runs(reader, sieve, reading, tally);
+    if (BITFOLD_MOSTLY(is_full && sieve.zone.count == kTileValues && take_near(reader, sieve, tally))) return;
+    const auto matches = sieve.matches(candidates, reading);
+    Warp::each([&](unsigned lane) { tally.counts[lane] += count_ones(matches[lane]); });
+    if (want == Want::count) return;
+    if (tile_sums == nullptr) return take_matches(reader, sieve, matches, tally);
+    const double sum = float_sum(reader, matches);
+    Warp::once([&] { tile_sums[tile] = sum; });
+  }
+
+ private:
+  /// For a tile that matches whole. False if it has to be decoded all the same.
+  template <class Word, class Warp>
+  BITFOLD_FN bool take_zone(const Zone<Word>& zone, Tally<Word, Warp>& tally) const {
+    if (want == Want::sum && (tile_sums != nullptr || zone.least != zone.greatest)) return false;
+    if (want == Want::extremes && ordered.judge(zone) != Verdict::all) return false;
+    Warp::once([&] {
+      tally.counts[0] += static_cast<std::uint32_t>(zone.count);
+      tally.add(0, zone.least, static_cast<std::uint32_t>(zone.count));
+      tally.widen(0, zone.least, zone.greatest);
+    });
+    return true;
+  }
+
+  /// Where a whole tile's matching integers lie close together, one word holds both their number and the sum
+  /// of their distances from the least: three instructions a value.
+  template <class Reader>
+  BITFOLD_FN bool take_near(Reader& reader, const Sieve<Reader>& sieve, TallyFor<Reader>& tally) const {
+    using Word = typename Reader::Word;
+    constexpr unsigned kCountShift = 26;
+    const KeyRange& range = sieve.range;
+    const auto least =
+        static_cast<Word>(greater<std::uint64_t>(range.least, sieve.has_codes ? 0 : sieve.zone.least));
+    const auto span = static_cast<Word>(
+        lesser<std::uint64_t>(range.greatest, sieve.has_codes ? ~Word{0} : sieve.zone.greatest) - least);
+    if (want == Want::extremes || sieve.order.is_float || range.is_negated ||
+        span >= (1U << kCountShift) / kRows)
+      return false;
+    const Word origin = least ^ sieve.order.sign;
+    const Word bits = sieve.order.bits;
+    typename Reader::Warp::Words sums{};
+    each_read_word(reader, [&](Word word, unsigned, unsigned lane) {
+      const Word distance = (word - origin) & bits;
+      sums[lane] += distance <= span ? static_cast<std::uint32_t>(distance) + (1U << kCountShift) : 0;
+    });
+    Reader::Warp::each([&](unsigned lane) {
+      tally.counts[lane] += sums[lane] >> kCountShift;
+      tally.add(lane, least, sums[lane] >> kCountShift);
+      tally.low_halves[lane] += sums[lane] & low_ones(kCountShift);
+    });
+    return true;
+  }
+
+  template <class Reader, class Mask>
+  BITFOLD_FN void take_matches(Reader& reader, const Sieve<Reader>& sieve, const Mask& matches,
+                               TallyFor<Reader>& tally) const {
+    using Word = typename Reader::Word;
+    const Order<Word> order = sieve.order;
+    if (want == Want::sum) {
+      return each_read_word(reader, [&](Word word, unsigned row, unsigned lane) {
+        tally.add(lane, (word ^ order.sign) & order.bits & (Word{0} - (matches[lane] >> row & 1)), 1);
+      });
+    }
+    const KeyRange counted{ordered.least, ordered.greatest};
+    each_read_word(reader, [&](Word word, unsigned row, unsigned lane) {
+      const Word key = order.key(word);
+      const Word counts = Word{0} - (matches[lane] >> row & unsigned{counted.has(key)});
+      tally.widen(lane, key | ~counts, key & counts);
+    });
+  }
+
+  /// A lane takes a row, and tests each run in it once.
+  template <class Reader>
+  BITFOLD_FN void take_runs(Reader& reader, const Sieve<Reader>& sieve,
+                            const Reading<typename Reader::Warp>& reading, TallyFor<Reader>& tally) const {
+    using Warp = typename Reader::Warp;
+    using Set = Masks<Footprint<Warp>>;
+    const auto* words = reader.words();
+    const auto ends = Set::transposed(reading.run_ends);
+    const auto first_runs = Warp::exclusive_sum(Set::counts(ends));
+    Warp::each([&](unsigned row) {
+      const unsigned length = sieve.footprint.lanes_inside(row);
+      std::uint32_t left = ends[row];
+      BITFOLD_NO_UNROLL
+      for (unsigned run = first_runs[row], begin = 0; begin < length; ++run, left &= left - 1) {
+        const unsigned end = left != 0 ? lowest_one(left) + 1 : length;
+        if (const auto key = sieve.order.key(words[run]); sieve.range.has(key)) {
+          tally.counts[row] += end - begin;
+          tally.add(row, key, end - begin);
+          if (ordered.has(key)) tally.widen(row, key, key);
+        }
+        begin = end;
+      }
+    });
+  }
+
+  /// Each lane's rows in turn, and then the lanes pairwise.
+  template <class Reader, class Mask>
+  BITFOLD_FN static double float_sum(Reader& reader, const Mask& matches) {
+    using Word = typename Reader::Word;
+    using Warp = typename Reader::Warp;
+    typename Warp::template Lanes<double> sums{};
+    with_float<Word>(Reader::Pipeline::kType ? sizeof(Word) == 8 ? Type::f64 : Type::f32 : reader.type(),
+                     [&](auto layout) BITFOLD_INLINED {
+                       each_read_word(reader, [&](Word word, unsigned row, unsigned lane) {
+                         sums[lane] +=
+                             decltype(layout)::to_real(word & (Word{0} - (matches[lane] >> row & 1)));
+                       });
+                     });
+    BITFOLD_UNROLL
+    for (unsigned distance = 1; distance < kLanes; distance *= 2) {
+      const auto others = Warp::pick_each(sums, [&](unsigned lane) { return lane ^ distance; });
+      Warp::each([&](unsigned lane) { sums[lane] += others[lane]; });
+    }
+    return Warp::pick(sums, 0);
+  }
+};
+
+/// Sets the bits of what a predicate picks, and counts them.
+struct Mark {
+  const void* zones;
+  KeyFilter filter;
+  void* bitmap;  ///< All 0 at the start.
+
+  template <class Reader>
+  BITFOLD_FN void run(Reader& reader, std::uint64_t tile, TallyFor<Reader>& tally) const {
+    using Warp = typename Reader::Warp;
+    Sieve<Reader> sieve(reader, filter, zones, static_cast<std::uint32_t>(tile));
+    if (sieve.verdict == Verdict::none) return;
+    auto matches = sieve.candidates();
+    if (!Masks<Footprint<Warp>>::any(matches)) return;
+    if (sieve.verdict != Verdict::all || sieve.zone.count < sieve.spot.extent.volume()) {
+      const Reading<Warp> reading = sieve.read({.keeps_codes = true});
+      matches = sieve.matches(matches, reading);
+    }
+    sieve.footprint.write(matches, bitmap);
+    Warp::each([&](unsigned lane) { tally.counts[lane] += count_ones(matches[lane]); });
+  }
+};
+
+}  // namespace bitfold::view
