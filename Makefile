@@ -4,6 +4,7 @@
 #   make demo        times a generated field, or FILE=array.npy, with the compress options in OPTIONS
 #   make test        needs no GPU, no CUDA toolkit and no corpus
 #   make test-gpu    the suite on a real GPU, then part of it under compute-sanitizer
+#   make test-wheel  builds a wheel, and installs it and the git repository into new environments
 #   make test-full   the long cases too, then the suite under ASan with UBSan, and under TSan
 #   make bench       takes ONLY=REGEX, and real fields and columns from $BITFOLD_SHARED
 #   make lint, make format, make install [PREFIX=/usr/local], make clean
@@ -26,19 +27,21 @@ export PATH := $(PATH):/usr/local/cuda/bin
 export APT
 
 BUILD_PACKAGES := g++ cmake ninja-build ca-certificates libhwy-dev libcli11-dev nlohmann-json3-dev
-TEST_PACKAGES := $(BUILD_PACKAGES) libgtest-dev libgmock-dev libboost-context-dev
+TEST_PACKAGES := $(BUILD_PACKAGES) libgtest-dev libgmock-dev libboost-context-dev hdf5-tools netcdf-bin
 
 CONFIGURE := cmake -S . -B $(BUILD) -G Ninja --log-level=NOTICE \
   $(if $(CUDA),-DBITFOLD_CUDA=$(CUDA),-UBITFOLD_CUDA)
 COMPILE := cmake --build $(BUILD)
 CTEST := ctest --test-dir $(BUILD) --output-on-failure --no-tests=error --parallel $(shell nproc)
-PYTEST := BITFOLD_CLI=$(abspath $(BUILD))/bitfold $(VENV)/bin/pytest
+WITH_PYTHON := -DBITFOLD_PYTHON=ON -DPython_EXECUTABLE=$(abspath $(VENV))/bin/python
+PYTHON := BITFOLD_CLI=$(abspath $(BUILD))/bitfold PYTHONPATH=$(abspath $(BUILD))/python $(VENV)/bin/python
+PYTEST := $(PYTHON) -m pytest
 SOURCE_FILES := git ls-files -z --cached --others --exclude-standard '*.[ch]' '*.[ch]pp' '*.cu' '*.cuh'
 
 SHELL := bash
 .SHELLFLAGS := -o pipefail -c
 .NOTPARALLEL:
-.PHONY: all demo install test test-gpu test-full bench lint format clean
+.PHONY: all demo install test test-gpu test-wheel test-full bench lint format clean
 .PHONY: build-packages configure-everything build-everything
 
 all: build-packages
@@ -66,6 +69,9 @@ test-gpu: build-everything $(VENV)/test.installed
 	$(CTEST) --tests-regex '^example|^installed_package'
 	$(PYTEST)
 
+test-wheel: build-packages $(VENV)/test.installed
+	scripts/test_wheel.sh $(VENV)/bin/python
+
 test-full: export BITFOLD_TEST_FULL := 1
 test-full: test
 	scripts/test_sanitized.sh $(BUILD)/asan address,undefined
@@ -73,11 +79,12 @@ test-full: test
 
 bench: build-packages $(VENV)/bench.installed
 	$(if $(filter OFF,$(CUDA)),,scripts/install_nvcomp.sh $(VENV)/bin/pip $(NVCOMP))
-	$(CONFIGURE) -DBITFOLD_BENCH=ON -Dnvcomp_ROOT=$(abspath $(NVCOMP))/nvidia/libnvcomp/lib64/cmake/nvcomp
-	$(COMPILE) --target bitfold_bench
+	$(CONFIGURE) $(WITH_PYTHON) -DBITFOLD_BENCH=ON -Dnvcomp_ROOT=$(abspath $(NVCOMP))/nvidia/libnvcomp/lib64/cmake/nvcomp
+	$(COMPILE) --target bitfold_bench bitfold_cli bitfold_hdf5 _native
 	$(BUILD)/bench/bitfold_bench --only '$(value ONLY)' --json $(BUILD)/bench/results.json \
 	  --peer-inputs $(BUILD)/bench/inputs
 	$(VENV)/bin/python bench/cpu_peers.py $(BUILD)/bench/results.json $(BUILD)/bench/inputs
+	$(if $(BITFOLD_SHARED),$(if $(value ONLY),,$(PYTHON) bench/python_rates.py $(BUILD)/bench/bitfold_bench))
 	$(if $(BITFOLD_SHARED),$(VENV)/bin/python bench/column_peers.py $(BUILD)/bench/results.json)
 
 lint: configure-everything $(VENV)/lint.installed
@@ -98,17 +105,17 @@ clean:
 build-packages:
 	@scripts/install_packages.sh $(BUILD_PACKAGES)
 
-configure-everything:
+configure-everything: $(VENV)/python.installed
 	@scripts/install_packages.sh $(TEST_PACKAGES)
-	$(CONFIGURE) -DBITFOLD_TESTS=ON -DBITFOLD_BENCH=ON
+	$(CONFIGURE) $(WITH_PYTHON) -DBITFOLD_TESTS=ON -DBITFOLD_BENCH=ON
 
 build-everything: configure-everything
 	$(COMPILE)
 
 $(VENV)/bin/pip:
-	@scripts/install_packages.sh python3-venv
+	@scripts/install_packages.sh python3-venv python3-dev
 	python3 -m venv $(VENV)
 
-$(VENV)/%.installed: requirements/%.txt requirements/numpy.txt | $(VENV)/bin/pip
+$(VENV)/%.installed: requirements/%.txt requirements/python.txt requirements/numpy.txt | $(VENV)/bin/pip
 	$(VENV)/bin/pip install --quiet --disable-pip-version-check --no-compile --requirement $<
 	@touch $@

@@ -90,7 +90,7 @@ Column run_column(std::size_t value_count, std::size_t mean_length) {
 }
 
 Column walk_column() {
-  std::mt19937 random(kGeneratedValues);  // NOLINT(cert-msc51-cpp): runs must repeat.
+  std::mt19937 random(kGeneratedValues);  // NOLINT(*-generator-seed): runs must repeat.
   std::vector<std::int32_t> values(kGeneratedValues);
   std::ranges::generate(values,
                         [&, place = 0]() mutable { return place += static_cast<int>(random() % 201) - 100; });
@@ -98,7 +98,7 @@ Column walk_column() {
 }
 
 Column time_column() {
-  std::mt19937_64 random(kGeneratedValues);  // NOLINT(cert-msc51-cpp): runs must repeat.
+  std::mt19937_64 random(kGeneratedValues);  // NOLINT(*-generator-seed): runs must repeat.
   std::vector<std::uint64_t> values(kGeneratedValues);
   for (std::size_t i = 0; i < values.size(); ++i)
     values[i] = 1'700'000'000'000'000'000 + 1'000'000 * i + random() % 2000;

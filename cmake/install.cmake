@@ -29,6 +29,13 @@ if(BITFOLD_CLI)
   endif()
 endif()
 
+if(BITFOLD_HDF5)
+  install(TARGETS bitfold_hdf5 DESTINATION ${CMAKE_INSTALL_LIBDIR}/hdf5/plugin)
+  if(library_type STREQUAL SHARED_LIBRARY)
+    set_target_properties(bitfold_hdf5 PROPERTIES INSTALL_RPATH $ORIGIN/../..)
+  endif()
+endif()
+
 if(BITFOLD_TESTS)
   add_test(NAME installed_package
     COMMAND ${PROJECT_SOURCE_DIR}/scripts/test_package.sh ${PROJECT_BINARY_DIR} -G ${CMAKE_GENERATOR}

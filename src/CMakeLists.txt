@@ -8,6 +8,7 @@ add_library(bitfold_core OBJECT
   api/c_api.cpp
   api/c_bare.cpp
   api/c_views.cpp
+  api/chunks.cpp
   api/compress.cpp
   api/decompress.cpp
   api/endpoints.cpp
@@ -92,6 +93,8 @@ set_source_files_properties(api/about.cpp PROPERTIES COMPILE_DEFINITIONS BITFOLD
 
 add_library(bitfold $<TARGET_OBJECTS:bitfold_core>)
 add_library(bitfold::bitfold ALIAS bitfold)
+# So that a compiler cache has the same objects for a shared library as for a static one.
+set_target_properties(bitfold PROPERTIES DEFINE_SYMBOL "")
 target_compile_features(bitfold PUBLIC cxx_std_20)
 target_compile_options(bitfold INTERFACE ${kernel_options})
 target_include_directories(bitfold PUBLIC $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include>)

@@ -94,8 +94,9 @@ TEST_F(OwnStages, FitTheLongestHeader) {
   std::string chain = "gray | ";
   for (int i = 0; i < 13; ++i) chain += "zigzag | ";
   chain += "rows";
+  const std::string pipeline = "dict(values = " + chain + ") | " + chain;
   for (const Array& array : {noise(Type::u32, {1}), noise(Type::u8, {3000})})
-    expect_round_trip(array, "dict(values = " + chain + ") | " + chain);
+    expect_round_trip(array, pipeline);
 }
 
 TEST_F(OwnStages, AreNamedByAReaderThatLacksThem) {

@@ -44,7 +44,7 @@ Figures beside_plain_search(const Settings& settings, const Postings& postings) 
   const Mapped<std::uint64_t> best(gpu, kAllResults);
   const PlainSearch plain{plain_ids.data(), device_pieces.data(), pieces.size() / 3,  Postings::kQueryCount,
                           id_limit,         counters.data(),      Postings::kResults, best.data()};
-  const Stream stream = gpu.execution().stream;
+  Stream stream = gpu.execution().stream;
   const double counting = measure_seconds(gpu, settings.repeats, [&] { launch_plain_count(plain, stream); });
   const double selecting =
       measure_seconds(gpu, settings.repeats, [&] { launch_plain_select(plain, stream); });

@@ -51,7 +51,10 @@ std::uint64_t compress(const ArrayView& array, std::span<std::byte> frame, const
 std::vector<Buffer> compress(std::span<const ArrayView> arrays, const Options& options = {},
                              const Execution& execution = {});
 
-/// Checks and reads the headers; the pages are checked when they are decoded.
+/// Checks and reads the first header alone.
+FrameHeader read_header(std::span<const std::byte> frame, const Execution& execution = {});
+
+/// Checks and reads all headers; the pages are checked when they are decoded.
 FrameInfo inspect(std::span<const std::byte> frame, const Execution& execution = {});
 
 /// Returns the array, on the side where the frame lies.
@@ -90,5 +93,10 @@ struct ValueRange {
 
 ValueRange value_range(const ArrayView& array, std::optional<double> fill_value = {},
                        const Execution& execution = {});
+
+/// The at most four values that decide that range. For an array that comes in parts, those of all parts
+/// together have the range of the whole.
+std::vector<double> range_witnesses(const ArrayView& array, std::optional<double> fill_value = {},
+                                    const Execution& execution = {});
 
 }  // namespace bitfold

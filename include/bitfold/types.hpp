@@ -19,6 +19,7 @@ namespace bitfold {
 inline constexpr std::size_t kMaxRank = 64;
 inline constexpr std::uint64_t kMaxArrayBytes = std::uint64_t{1} << 48;
 inline constexpr std::size_t kMaxTimeUnitLength = 16;
+inline constexpr std::size_t kMaxLabelLength = 64;
 
 enum class Status : std::uint32_t {
   ok = 0,
@@ -87,6 +88,8 @@ struct ArraySpec {
   Shape shape{};
   std::string time_unit{};  ///< For the two time types only, as NumPy spells it: "ns", "D", "15m".
   bool nullable = false;    ///< Whether values can be missing. Such an array has at most one axis.
+  /// Printable ASCII that a frame keeps for its writer, such as the type that the values have in Arrow.
+  std::string label{};
 
   /// Both throw where the array is past `kMaxRank` or `kMaxArrayBytes`.
   [[nodiscard]] std::uint64_t value_count() const;
@@ -150,8 +153,9 @@ struct Execution {
   Stream stream = nullptr;  ///< Work on device memory, and on pinned input, follows this stream's.
   /// Has a GPU run every pipeline stage by stage in its general kernels, as a CPU always does.
   bool forgo_presets = false;
-  /// Where it is set, the device memory of the buffers that a call returns. It must be aligned to 8 bytes,
-  /// on the GPU that does the work, and usable in the order of `stream`.
+  /// Where it is set, the device memory of the buffers that a call returns, and of the room in which it
+  /// codes them. It must be aligned to 8 bytes, on the GPU that does the work, and usable in the order of
+  /// `stream`.
   std::function<std::shared_ptr<std::byte>(std::size_t bytes)> allocate{};
 };
 

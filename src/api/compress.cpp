@@ -59,7 +59,9 @@ std::vector<Buffer> compress_on_device(std::span<const ArrayView> arrays, const 
     for (CompressItem& item : items) item.frame = std::exchange(next, next + item.capacity_bytes);
     return memory;
   };
-  const auto rough = share_out([&](std::size_t bytes) { return executor.scratch(bytes); });
+  const auto rough = share_out([&](std::size_t bytes) {
+    return backend.execution.allocate ? backend.execution.allocate(bytes) : executor.scratch(bytes);
+  });
   const std::vector<Outcome> outcomes = executor.compress(planned.work, items);
   std::vector<Stretch> coded;
   for (std::size_t i = 0; i < items.size(); ++i) {
@@ -93,11 +95,20 @@ Buffer compress_across(const ArrayView& array, cuda::Place place, const Options&
   return frame;
 }
 
+Extremes find_extremes(const ArrayView& array, std::optional<double> fill_value, const Execution& execution) {
+  const Recipe recipe = Recipe::of(array.spec, {Bound::range(1), fill_value});
+  Input input = input_of(array, execution.stream);
+  return Backend::for_data(execution, {input.place()}, 0).run([&](const Backend& backend) {
+    return scan_extremes(input, recipe, backend);
+  });
+}
+
 }  // namespace
 
 std::uint64_t max_frame_bytes(const ArraySpec& spec) {
   const Segmentation segments(spec);
-  std::uint64_t bytes = kMaxFrameHeaderBytes + directory_bytes(segments.size());
+  std::uint64_t bytes =
+      kMaxFrameHeaderBytes - kMaxLabelLength + spec.label.size() + directory_bytes(segments.size());
   for (std::uint32_t number = 0; number < segments.size(); ++number)
     bytes += max_segment_bytes(segments[number]);
   return bytes;
@@ -134,6 +145,12 @@ std::vector<Buffer> compress(std::span<const ArrayView> arrays, const Options& o
     wait_if_pinned(array.validity.bits, execution.stream);
     places.push_back(wait_if_pinned(array.data, execution.stream));
   }
+  // An empty array may have no address, and then goes with the others.
+  const auto filled =
+      std::ranges::find_if(arrays, [](const ArrayView& array) { return array.data != nullptr; });
+  for (std::size_t i = 0; i < arrays.size() && filled != arrays.end(); ++i) {
+    if (arrays[i].data == nullptr) places[i] = places[filled - arrays.begin()];
+  }
   return Backend::for_data(execution, {places.front()}, 0).run([&](const Backend& backend) {
     if (std::ranges::all_of(places, [&](cuda::Place place) { return backend.owns(place); })) {
       const auto executor = backend.executor();
@@ -151,13 +168,21 @@ std::vector<Buffer> compress(std::span<const ArrayView> arrays, const Options& o
 }
 
 ValueRange value_range(const ArrayView& array, std::optional<double> fill_value, const Execution& execution) {
-  const Recipe recipe = Recipe::of(array.spec, {Bound::range(1), fill_value});
-  Input input = input_of(array, execution.stream);
-  const Extremes extremes = Backend::for_data(execution, {input.place()}, 0).run([&](const Backend& backend) {
-    return scan_extremes(input, recipe, backend);
-  });
+  const Extremes extremes = find_extremes(array, fill_value, execution);
   const DefaultFloatEnvironment environment;
   return range_of(extremes, array.spec.type);
+}
+
+std::vector<double> range_witnesses(const ArrayView& array, std::optional<double> fill_value,
+                                    const Execution& execution) {
+  const Extremes found = find_extremes(array, fill_value, execution);
+  const DefaultFloatEnvironment environment;
+  std::vector<double> values;
+  for (const std::int64_t key : {found.least, found.next_least, found.next_greatest, found.greatest}) {
+    if (key != Extremes::kNoLeast && key != Extremes::kNoGreatest)
+      values.push_back(value_of(key, array.spec.type));
+  }
+  return values;
 }
 
 }  // namespace bitfold

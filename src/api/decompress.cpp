@@ -68,6 +68,11 @@ bool decompress_region_on_gpu(std::span<const std::byte> frame, const Region& re
 
 }  // namespace
 
+FrameHeader read_header(std::span<const std::byte> frame, const Execution& execution) {
+  Input input(frame, execution.stream);
+  return static_cast<FrameHeader>(read_frame_header(input));
+}
+
 FrameInfo inspect(std::span<const std::byte> frame, const Execution& execution) {
   Input input(frame, execution.stream);
   const StoredHeader header = read_frame_header(input);

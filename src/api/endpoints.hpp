@@ -47,6 +47,8 @@ class Output {
   [[nodiscard]] std::byte* memory() const { return memory_.data(); }
   [[nodiscard]] std::uint64_t written() const { return written_; }
 
+  /// Past bytes that have been put in `memory()`.
+  void skip(std::uint64_t count) { written_ += count; }
   /// Appends bytes that `executor` can copy.
   void write(std::span<const std::byte> bytes, Executor& executor);
 

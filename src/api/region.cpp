@@ -1,94 +1,70 @@
 #include "api/region.hpp"
 
 #include <algorithm>
-#include <numeric>
+#include <map>
 
 #include "api/frame_walker.hpp"
-#include "cpu/coding.hpp"
 #include "cpu/executor.hpp"
 #include "cpu/memory.hpp"
 #include "format/boxes.hpp"
+#include "view/indexer.hpp"
 
 namespace bitfold {
 namespace {
 
-/// The tiles must be in rising order.
-std::vector<cpu::PageRun> pages_of(std::span<const std::uint32_t> tiles, const SegmentJob& job) {
-  std::vector<cpu::PageRun> runs;
-  for (const std::uint32_t tile : tiles) {
-    const std::uint32_t page = tile / page_tiles(job.type);
-    const std::uint32_t end = runs.empty() ? 0 : runs.back().first + runs.back().count;
-    if (page < end) continue;
-    if (runs.empty() || page > end || runs.back().count == cpu::kRunPages) runs.push_back({&job, page, 0});
-    ++runs.back().count;
-  }
-  return runs;
-}
-
-/// Reads all that the runs need of a segment to the places that it has in the whole.
-void read_runs(Input& frame, const SegmentRecord& record, std::span<const cpu::PageRun> runs,
-               std::byte* segment) {
+/// Reads all that some tiles need of a segment to the places that it has in the whole.
+void read_pages(Input& frame, const SegmentRecord& record, const SegmentJob& job,
+                std::span<const std::uint32_t> tiles, std::byte* segment) {
   const auto read = [&](std::uint64_t begin, std::uint64_t end) {
     if (begin > end || end > record.bytes ||
-        !frame.read(record.offset + begin, {segment + begin, end - begin})) {
+        !frame.read(record.offset + begin, {segment + begin, end - begin}))
       throw_damaged("the index of segment " + std::to_string(record.segment.number) + " is wrong");
-    }
   };
-  const SegmentJob& job = *runs.front().job;
   read(0, job.index_entry(0));
   read(std::uint64_t{4} * job.prefix_words(), 4 * job.page_start(segment, 0));
-  for (const cpu::PageRun& run : runs) {
-    read(job.index_entry(run.first) - 4, job.index_entry(run.first + run.count));
-    read(4 * job.page_start(segment, run.first), 4 * job.page_end(segment, run.first + run.count - 1));
+  const auto page_of = [&](std::size_t i) { return tiles[i] / page_tiles(job.type); };
+  for (std::size_t first = 0, last = 0; first < tiles.size(); first = ++last) {
+    while (last + 1 < tiles.size() && page_of(last + 1) <= page_of(last) + 1) ++last;
+    read(job.index_entry(page_of(first)) - 4, job.index_entry(page_of(last) + 1));
+    read(4 * job.page_start(segment, page_of(first)), 4 * job.page_end(segment, page_of(last)));
   }
 }
-
-/// A segment of which the pages of some tiles are decoded. Its buffers have the size of the whole, but only
-/// the parts that are touched take memory or time.
-struct DecodedPart {
-  cpu::Block values;
-  cpu::Block validity;
-};
 
 class PartReader {
  public:
-  PartReader(Input& frame, const StoredHeader& header, unsigned threads)
-      : frame_(frame), recipe_(Recipe::of(header)), walker_(frame, header), threads_(threads) {}
+  PartReader(Input& frame, const StoredHeader& header, const Execution& execution)
+      : frame_(frame), recipe_(Recipe::of(header)), walker_(frame, header), execution_(execution) {}
 
   /// The numbers must rise from call to call.
   SegmentRecord find(std::uint32_t segment) { return walker_.skip_to(segment); }
 
-  DecodedPart decode(const SegmentRecord& record, std::span<const std::uint32_t> tiles) {
+  /// Calls use(call, index) with an index of the segment that has these tiles, which rise.
+  template <class Use>
+  void with_tiles(const SegmentRecord& record, std::span<const std::uint32_t> tiles, Use use) {
     Work work;
     work.add_piece(recipe_, record.segment, record.choice);
-    const SegmentJob& job = work.passes[has_wide_words(record.segment.type)].segments.front();
-    const auto runs = pages_of(tiles, job);
-    const auto allocate = 16 * tiles.size() < job.tiling.tile_count ? cpu::allocate_sparse : cpu::allocate;
+    const Pass& pass = work.passes[has_wide_words(record.segment.type)];
+    const SegmentJob& job = pass.segments.front();
     cpu::Block copy;
     const std::byte* coded = frame_.memory() != nullptr ? frame_.memory() + record.offset : nullptr;
     if (coded == nullptr || frame_.place().is_device()) {
-      copy = allocate(record.bytes);
+      // It has the size of the segment, but only the parts that are touched take memory or time.
+      copy = 16 * tiles.size() < job.tiling.tile_count ? cpu::allocate_sparse(record.bytes)
+                                                       : cpu::allocate(record.bytes);
       coded = copy.get();
-      if (frame_.size()) {
-        read_runs(frame_, record, runs, copy.get());
-      } else {
-        walker_.read(record, copy.get());
-      }
+      frame_.size() ? read_pages(frame_, record, job, tiles, copy.get()) : walker_.read(record, copy.get());
     }
-    DecodedPart part{allocate(record.segment.byte_count()),
-                     allocate(ValidityOutput(recipe_.spec()).bytes_for(record.segment))};
-    Outcome outcome;
-    cpu::decode(work, runs, {nullptr, {coded, record.bytes, part.values.get(), nullptr, part.validity.get()}},
-                &outcome, threads_);
-    check(outcome);
-    return part;
+    view::Call call({}, execution_);
+    const view::Part part{&job, {coded, record.bytes}, tiles};
+    use(call, view::index_parts(call, {coded, record.bytes}, recipe_.header, pass, {&part, 1},
+                                view::in_scratch(call)));
   }
 
  private:
   Input& frame_;
   Recipe recipe_;
   FrameWalker walker_;
-  unsigned threads_;
+  const Execution& execution_;
 };
 
 /// The positions of the indices, grouped by their segments.
@@ -117,24 +93,27 @@ void decompress_region(Input& frame, const StoredHeader& header, const Region& r
                        const Execution& execution) {
   const ArraySpec spec = region_spec(header.spec, region);
   ValidityOutput validity(spec);
-  const std::size_t element_bytes = type_bytes(spec.type);
   const auto executor = cpu::make_executor(execution.threads, execution.stream);
   const Segmentation segments(header.spec);
-  PartReader reader(frame, header, execution.threads);
+  PartReader reader(frame, header, execution);
   const auto [begin, end] = segments_of(header.spec, region);
   for (auto number = static_cast<std::uint32_t>(begin); number < end; ++number) {
     const std::optional<Region> box = overlap(region, segments[number]);
     if (!box) continue;
     const SegmentRecord record = reader.find(number);
-    const DecodedPart part = reader.decode(record, touched_tiles(*box, record.segment, record.choice.layout));
-    std::byte* decoded = part.values.get();
-    std::size_t packed_bytes = 0;
-    for_each_stretch(*box, record.segment.shape, [&](std::uint64_t first, std::uint64_t count) {
-      std::memmove(decoded + packed_bytes, decoded + first * element_bytes, count * element_bytes);
-      packed_bytes += count * element_bytes;
-      validity.append({part.validity.get(), first}, count);
+    const std::vector<std::uint32_t> tiles = touched_tiles(*box, record.segment, record.choice.layout);
+    const ArraySpec part =
+        taken_spec(spec, region_spec({spec.type, record.segment.shape}, *box).value_count());
+    reader.with_tiles(record, tiles, [&](view::Call& call, const view::Indexed& indexed) {
+      const bool is_direct = values.memory() != nullptr && !values.place().is_device() && !spec.nullable;
+      std::byte* decoded =
+          is_direct ? values.memory() + values.written() : call.scratch<std::byte>(part.decoded_bytes());
+      const view::SegmentBox copied = view::box_of(*box, record.segment.shape, 0);
+      const view::Target target = call.target({decoded, part.decoded_bytes()}, part);
+      view::check_faults(call->visit(indexed, view::CopyBoxes{tiles.data(), &copied, target}, tiles.size()));
+      validity.append({target.validity}, part.value_count());
+      is_direct ? values.skip(part.byte_count()) : values.write({decoded, part.byte_count()}, *executor);
     });
-    values.write({decoded, packed_bytes}, *executor);
   }
   validity.write(values, *executor);
 }
@@ -147,25 +126,36 @@ void take_from_pages(Input& frame, const StoredHeader& header, std::span<const s
   Input(std::as_bytes(given), execution.stream).read(0, std::as_writable_bytes(std::span(indices)));
   std::vector<std::byte> taken(spec.decoded_bytes());
   const std::size_t element_bytes = type_bytes(spec.type);
-  PartReader reader(frame, header, execution.threads);
+  PartReader reader(frame, header, execution);
   for (const auto& [number, positions] : by_segment(indices, header.spec)) {
     const SegmentRecord record = reader.find(number);
     const Tiling tiling = *tiling_of(record.segment, record.choice.layout);
-    const auto value_at = [&](std::size_t i) {
-      return static_cast<std::uint32_t>(indices[i] - record.segment.first_value);
-    };
-    std::vector<bool> is_touched(tiling.tile_count);
-    for (const std::size_t i : positions) is_touched[tiling.tile_at(tiling.place_of(value_at(i)))] = true;
-    std::vector<std::uint32_t> tiles;
-    for (std::uint32_t tile = 0; tile < tiling.tile_count; ++tile) {
-      if (is_touched[tile]) tiles.push_back(tile);
-    }
-    const DecodedPart part = reader.decode(record, tiles);
+    std::vector<std::pair<std::uint64_t, std::size_t>> places;
     for (const std::size_t i : positions) {
-      std::memcpy(&taken[i * element_bytes], part.values.get() + value_at(i) * element_bytes, element_bytes);
-      if (spec.nullable && is_valid({part.validity.get()}, value_at(i)))
-        taken[spec.validity_offset() + i / 8] |= std::byte{1} << i % 8;
+      const auto [tile, place] =
+          tiling.locate(static_cast<std::uint32_t>(indices[i] - record.segment.first_value));
+      places.emplace_back(std::uint64_t{tile} * kTileValues + place, i);
     }
+    std::ranges::sort(places);
+    std::vector<std::uint32_t> tiles;
+    for (const auto& [place, i] : places) {
+      if (tiles.empty() || tiles.back() != place / kTileValues)
+        tiles.push_back(static_cast<std::uint32_t>(place / kTileValues));
+    }
+    reader.with_tiles(record, tiles, [&](view::Call&, const view::Indexed& indexed) {
+      std::array<std::byte, 8 * kTileValues> decoded;
+      auto next = places.begin();
+      for (const std::uint32_t tile : tiles) {
+        const auto [valid, faults] = cpu::read_tile(indexed.index, tile, decoded.data());
+        view::check_faults({.faults = faults});
+        for (; next != places.end() && next->first / kTileValues == tile; ++next) {
+          const auto [place, i] = std::pair(next->first % kTileValues, next->second);
+          std::memcpy(&taken[i * element_bytes], &decoded[place * element_bytes], element_bytes);
+          if (spec.nullable && is_valid({valid.data()}, place))
+            taken[spec.validity_offset() + i / 8] |= std::byte{1} << i % 8;
+        }
+      }
+    });
   }
   Output(values).write(taken, *cpu::make_executor(1, execution.stream));
 }

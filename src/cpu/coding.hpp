@@ -9,8 +9,4 @@ namespace bitfold::cpu {
 void encode(const Work& work, Items<CompressItem> items, Outcome* outcomes, unsigned threads);
 void decode(const Work& work, Items<DecompressItem> items, Outcome* outcomes, unsigned threads);
 
-/// Decodes only these runs of the work's pages.
-void decode(const Work& work, std::span<const PageRun> runs, Items<DecompressItem> items, Outcome* outcomes,
-            unsigned threads);
-
 }  // namespace bitfold::cpu

@@ -45,22 +45,17 @@ Outcome decode_run(const Work& work, PageRun run, const DecompressItem& item,
 
 }  // namespace
 
-void decode(const Work& work, std::span<const PageRun> runs, Items<DecompressItem> items, Outcome* outcomes,
-            unsigned threads) {
+void decode(const Work& work, Items<DecompressItem> items, Outcome* outcomes, unsigned threads) {
   std::fill_n(outcomes, work.arrays.size(), Outcome{});
   std::array tables{std::vector<DecodedTable>(work.passes[0].tables.segments.size()),
                     std::vector<DecodedTable>(work.passes[1].tables.segments.size())};
-  std::size_t page_count = 0;
-  for (const PageRun& run : runs) page_count += run.count;
-  Crew().run(runs.size(), threads_for(page_count, threads), [&](std::size_t task, unsigned) {
+  const Schedule schedule(work, threads);
+  const std::vector<PageRun>& runs = schedule.runs;
+  Crew().run(runs.size(), schedule.threads, [&](std::size_t task, unsigned) {
     const SegmentJob& job = *runs[task].job;
     const Outcome part = decode_run(work, runs[task], items[job.array], tables[has_wide_words(job.type)]);
     report(outcomes[job.array], part.status, part.flaw);
   });
-}
-
-void decode(const Work& work, Items<DecompressItem> items, Outcome* outcomes, unsigned threads) {
-  decode(work, Schedule(work, threads).runs, items, outcomes, threads);
 }
 
 }  // namespace bitfold::cpu

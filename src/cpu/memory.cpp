@@ -9,6 +9,8 @@
 namespace bitfold::cpu {
 namespace {
 
+constexpr std::size_t kHugePage = 2 << 20;
+
 Block allocate_aligned(std::size_t bytes, std::size_t alignment) {
   void* memory = nullptr;
   if (posix_memalign(&memory, alignment, std::max<std::size_t>(bytes, 1)) != 0) {
@@ -19,12 +21,14 @@ Block allocate_aligned(std::size_t bytes, std::size_t alignment) {
 
 }  // namespace
 
+void prefer_huge_pages(void* memory, std::size_t bytes) {
+  if (std::align(kHugePage, kHugePage, memory, bytes) != nullptr) madvise(memory, bytes, MADV_HUGEPAGE);
+}
+
 Block allocate(std::size_t bytes) {
-  // Faulting in small pages takes longer than decoding into them.
-  constexpr std::size_t kHugePage = 2 << 20;
   if (bytes < 2 * kHugePage) return allocate_sparse(bytes);
   Block block = allocate_aligned(bytes, kHugePage);
-  madvise(block.get(), bytes, MADV_HUGEPAGE);
+  prefer_huge_pages(block.get(), bytes);
   return block;
 }
 

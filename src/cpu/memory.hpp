@@ -19,4 +19,7 @@ Block allocate_sparse(std::size_t bytes);
 /// Gives back all but the first `bytes`, which are not 0.
 Block shrink(Block block, std::size_t bytes);
 
+/// Faulting in small pages takes longer than decoding into them.
+void prefer_huge_pages(void* memory, std::size_t bytes);
+
 }  // namespace bitfold::cpu

@@ -39,7 +39,7 @@ class TileReader {
     prefetch(spot.record, kAheadBytes, size);
     // Stages only read a record, but may read past it.
     auto* record = reinterpret_cast<std::uint32_t*>(const_cast<std::byte*>(spot.record));
-    if (!is_word_aligned(spot.record) || index_.frame_bytes - (spot.record - index_.frame) < sizeof copy_) {
+    if (!is_word_aligned(spot.record) || spot.is_near_end) {
       copy_.fill(0);
       record = static_cast<std::uint32_t*>(std::memcpy(copy_.data(), spot.record, size));
     }
@@ -66,6 +66,7 @@ struct OneThread {
 
   static void sync() {}
   static bool any(bool mine) { return mine; }
+  static bool any_in_warp(bool mine) { return mine; }
   static std::uint32_t warp_total(std::uint32_t mine) { return mine; }
   static std::uint32_t add(std::uint32_t& word, std::uint32_t amount) {
     return std::exchange(word, word + amount);
@@ -80,7 +81,7 @@ template <class Word, class Task>
 HWY_NOINLINE HWY_FLATTEN view::Totals visit(const TileIndex& index, const Task task, Interval items) {
   TileReader<Word> reader(index);
   view::Tally<Word, HostWarp> tally;
-  for (std::uint64_t item = items.begin; item < items.end; ++item) task.run(reader, item, tally);
+  view::run_items(task, reader, {items.begin, items.end, 1}, tally);
   return tally.totals();
 }
 
@@ -97,8 +98,8 @@ HWY_NOINLINE HWY_FLATTEN void each_item(const Chore chore, Interval items) {
 
 template <class Word>
 HWY_NOINLINE HWY_FLATTEN void answer(const TileIndex& index, const lists::Search& search, Interval queries) {
-  const Block memory =
-      allocate(sizeof(lists::Board) + search.shortlist_bytes<Word>() + lists::kMostTableBytes);
+  const Block memory = allocate(sizeof(lists::Board) + search.shortlist_bytes<Word>() +
+                                lists::kMostTableBytes + lists::kSpareBytes);
   TileReader<Word> reader(index);
   const OneThread team;
   for (std::uint64_t query = queries.begin; query < queries.end; ++query)
@@ -108,19 +109,18 @@ HWY_NOINLINE HWY_FLATTEN void answer(const TileIndex& index, const lists::Search
 }
 
 template <class Word>
-HWY_NOINLINE HWY_FLATTEN HostWarp::Words copy_tile(const TileIndex& index, std::uint32_t number,
-                                                   void* values) {
+HWY_NOINLINE HWY_FLATTEN ReadTile copy_tile(const TileIndex& index, std::uint32_t number, void* values) {
   using Set = Masks<Footprint<HostWarp>>;
   TileReader<Word> reader(index);
   const TileSpot spot = reader.spot(number);
-  const auto valid = Set::without(Footprint<HostWarp>(spot).inside(), reader.read(spot).nulls);
+  const Reading<HostWarp>& reading = reader.read(spot);
   with_unsigned_storage<Word>(index.type, [&]<class Element>(Element) HWY_ATTR {
     std::array<Element, kTileValues> elements;
     std::ranges::transform(reader.words(), reader.words() + kTileValues, elements.begin(),
                            [](Word word) { return static_cast<Element>(word); });
     std::memcpy(values, elements.data(), sizeof elements);
   });
-  return Set::transposed(valid);
+  return {Set::transposed(Set::without(Footprint<HostWarp>(spot).inside(), reading.nulls)), reading.faults};
 }
 
 }  // namespace
@@ -145,7 +145,7 @@ void run_queries(const TileIndex& index, const lists::Search& search, Interval q
                              : answer<std::uint32_t>(index, search, queries);
 }
 
-HostWarp::Words read_tile(const TileIndex& index, std::uint32_t number, void* values) {
+ReadTile read_tile(const TileIndex& index, std::uint32_t number, void* values) {
   const DefaultFloatEnvironment environment;
   return has_wide_words(index.type) ? copy_tile<std::uint64_t>(index, number, values)
                                     : copy_tile<std::uint32_t>(index, number, values);
@@ -172,7 +172,7 @@ void run_queries(const TileIndex& index, const lists::Search& search, Interval q
   HWY_DYNAMIC_DISPATCH(run_queries)(index, search, queries);
 }
 
-std::array<std::uint32_t, kRows> read_tile(const TileIndex& index, std::uint32_t number, void* values) {
+ReadTile read_tile(const TileIndex& index, std::uint32_t number, void* values) {
   return HWY_DYNAMIC_DISPATCH(read_tile)(index, number, values);
 }
 

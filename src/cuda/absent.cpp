@@ -14,6 +14,7 @@ Place place_of(const void* /*address*/) { return {}; }
 std::optional<std::string> unavailable_reason(int /*device*/) { return kReason; }
 void copy(void* /*to*/, const void* /*from*/, std::size_t /*bytes*/, Stream /*stream*/) { refuse(); }
 void wait_for(Stream /*stream*/, int /*device*/) { refuse(); }
+void follow_event(Stream /*stream*/, const void* /*event*/, int /*device*/) { refuse(); }
 std::shared_ptr<std::byte> allocate(std::size_t /*bytes*/, int /*device*/) { refuse(); }
 std::unique_ptr<Executor> make_executor(int /*device*/, std::optional<Stream> /*stream*/,
                                         bool /*forgo_presets*/) {

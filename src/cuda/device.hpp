@@ -23,6 +23,8 @@ std::optional<std::string> unavailable_reason(int device);
 /// Between any two kinds of memory, after the work on `stream`. Returns when it is done.
 void copy(void* to, const void* from, std::size_t bytes, Stream stream);
 void wait_for(Stream stream, int device);
+/// Later work on `stream` follows the `cudaEvent_t` at that address.
+void follow_event(Stream stream, const void* event, int device);
 
 /// Memory for the user to keep. Freeing it waits for the device, so no stream can still be using it.
 std::shared_ptr<std::byte> allocate(std::size_t bytes, int device);

@@ -72,6 +72,11 @@ void wait_for(Stream stream, int device) {
   check(cudaStreamSynchronize(stream));
 }
 
+void follow_event(Stream stream, const void* event, int device) {
+  const DeviceScope scope(device);
+  check(cudaStreamWaitEvent(stream, *static_cast<const cudaEvent_t*>(event), 0));
+}
+
 std::shared_ptr<std::byte> allocate(std::size_t bytes, int device) {
   const DeviceScope scope(device);
   void* memory = nullptr;

@@ -7,6 +7,22 @@
 namespace bitfold {
 namespace {
 
+/// Calls f(first, count) for each stretch of consecutive values in a box, in order.
+template <class F>
+void for_each_stretch(std::span<const Interval> box, std::span<const std::uint64_t> shape, F f) {
+  std::size_t rank = shape.size();
+  std::uint64_t inner = 1;
+  for (; rank > 0 && box[rank - 1].end - box[rank - 1].begin == shape[rank - 1]; --rank)
+    inner *= shape[rank - 1];
+  if (rank == 0) return f(0, inner);
+  const auto descend = [&](auto& self, std::size_t axis, std::uint64_t outer) -> void {
+    const auto [begin, end] = box[axis];
+    if (axis + 1 == rank) return f((outer * shape[axis] + begin) * inner, (end - begin) * inner);
+    for (std::uint64_t i = begin; i < end; ++i) self(self, axis + 1, outer * shape[axis] + i);
+  };
+  descend(descend, 0, 0);
+}
+
 /// The first index of each tile that the box touches, along the axis that these axes fold into.
 std::vector<std::uint32_t> tile_starts(std::span<const Interval> box, std::span<const std::uint64_t> shape,
                                        std::uint32_t side) {
@@ -40,7 +56,7 @@ ArraySpec region_spec(const ArraySpec& spec, const Region& region) {
 }
 
 ArraySpec taken_spec(const ArraySpec& spec, std::uint64_t index_count) {
-  return {spec.type, {index_count}, spec.time_unit, spec.nullable};
+  return {spec.type, {index_count}, spec.time_unit, spec.nullable, spec.label};
 }
 
 std::optional<Interval> stretch_of(const ArraySpec& spec, const Region& region) {

@@ -123,7 +123,7 @@ std::vector<std::uint32_t> frame_header_words(const StoredHeader& header) {
   const ArraySpec& spec = header.spec;
   std::vector<std::byte> bytes(kShapeOffset);
   for (const std::uint64_t extent : spec.shape) append_varint(bytes, extent);
-  for (const char letter : spec.time_unit) bytes.push_back(static_cast<std::byte>(letter));
+  for (const char letter : spec.time_unit + spec.label) bytes.push_back(static_cast<std::byte>(letter));
 
   std::vector<std::uint32_t> words(divide_up(bytes.size(), 4) + kCheckWords);
   std::memcpy(words.data(), bytes.data(), bytes.size());
@@ -188,8 +188,10 @@ StoredHeader parse_frame_header(std::span<const std::byte> bytes) {
   auto rest = bytes.subspan(kShapeOffset, size - kShapeOffset - std::size_t{4} * kCheckWords);
   header.spec.shape.resize(array >> 8 & 0xFF);
   for (std::uint64_t& extent : header.spec.shape) extent = take_varint(rest);
-  header.spec.time_unit.assign(reinterpret_cast<const char*>(rest.data()),
-                               std::min<std::size_t>(rest.size(), array >> 16 & 0xFF));
+  std::string text(reinterpret_cast<const char*>(rest.data()), rest.size());
+  text.erase(text.find_last_not_of('\0') + 1);
+  header.spec.time_unit = text.substr(0, array >> 16 & 0xFF);
+  header.spec.label = text.substr(header.spec.time_unit.size());
   check_meaning(header);
   // Writing it again covers every reserved bit and all padding at once.
   if (!std::ranges::equal(std::as_bytes(std::span<const std::uint32_t>(frame_header_words(header))),

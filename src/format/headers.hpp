@@ -26,7 +26,7 @@ inline constexpr unsigned kShape = 9;
 }  // namespace header_word
 
 inline constexpr std::size_t kFramePrefixBytes = 8;  ///< Enough to tell the size of the header.
-inline constexpr std::size_t kMaxFrameHeaderBytes = 160;
+inline constexpr std::size_t kMaxFrameHeaderBytes = 160 + kMaxLabelLength;
 /// In a segment, with those for its dictionary. Each has its name in the header.
 inline constexpr unsigned kMaxUserStages = 4;
 inline constexpr std::size_t kMaxSegmentHeaderBytes =

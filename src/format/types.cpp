@@ -33,6 +33,14 @@ void check_time_unit(const ArraySpec& spec) {
   }
 }
 
+void check_label(const std::string& label) {
+  if (label.size() <= kMaxLabelLength &&
+      std::ranges::all_of(label, [](char c) { return c >= ' ' && c <= '~'; }))
+    return;
+  throw Error(Status::invalid_argument,
+              "a label is at most " + std::to_string(kMaxLabelLength) + " characters of printable ASCII");
+}
+
 }  // namespace
 
 std::size_t type_bytes(Type type) {
@@ -57,6 +65,7 @@ std::uint64_t ArraySpec::value_count() const {
                                               " axes, and the limit is " + std::to_string(kMaxRank));
   }
   check_time_unit(*this);
+  check_label(label);
   if (nullable && shape.size() > 1)
     throw Error(Status::invalid_argument, "an array with nulls has at most one axis");
   // An empty axis does not excuse the others, as in NumPy.

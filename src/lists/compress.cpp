@@ -75,7 +75,9 @@ Buffer compress_lists(const ArrayView& ids, const ArrayView& offsets, const Exec
   inner.allocate = [&](std::size_t bytes) { return call.executor().scratch(bytes); };
   const Options options{.pipeline = std::string(lists::kIdPipeline)};
   const Buffer offsets_frame = compress({from_zero, {Type::u64, {offset_count}}}, options, inner);
-  const Buffer ids_frame = compress({id_values.data, {ids.spec.type, {check.count}}}, options, inner);
+  const Buffer ids_frame =
+      compress({id_values.data, {.type = ids.spec.type, .shape = {check.count}, .label = ids.spec.label}},
+               options, inner);
   const auto header = lists::Header{found.has_duplicates != 0, offsets_frame.size()}.words();
   Buffer frame =
       allocate_result(lists::Header::kBytes + offsets_frame.size() + ids_frame.size(), place, execution);

@@ -4,8 +4,8 @@
 // has a counter for each; where they lie far apart it is a hash table, and the window grows and shrinks to
 // keep that half full.
 //
-// A team has `warp`, `warp_count`, `thread`, `thread_count`, `sync()`, `any(bool)`, `warp_total(n)`, `add`
-// and `claim`.
+// A team has `warp`, `warp_count`, `thread`, `thread_count`, `sync()`, `any(bool)`, `any_in_warp(bool)`,
+// `warp_total(n)`, `add` and `claim`.
 #pragma once
 
 #include "lists/tasks.hpp"
@@ -41,6 +41,8 @@ struct alignas(16) Board {
 };
 
 inline constexpr std::uint32_t kMostTableBytes = 64 << 10;
+/// After the table, and of no meaning.
+inline constexpr std::uint32_t kSpareBytes = 4 * kLanes;
 
 /// The best ids so far, in no order but after `cut`.
 template <class Word, class Team>
@@ -156,14 +158,15 @@ class Searcher {
     const float direct_width = static_cast<float>(table_words_ << (5 - counter_bits_log2_));
     const float half_full = static_cast<float>(1U << (slot_bits_ - 1));
     low_ = static_cast<Word>(search_.least_id);
-    // How wide a window should be is a guess, which changes no result.
-    float width = static_cast<float>(greatest - low_) * half_full /
-                  static_cast<float>(1 + Warp::share_sum(term_count_, [&](std::uint64_t i) {
-                                       return terms_[i].end - terms_[i].begin;
-                                     }));
+    // How wide a window should be is a guess, which changes no result. Each costs a tile of every list, which
+    // the plain counters are worth unless they leave many more windows than tiles.
+    const auto id_count = static_cast<float>(
+        1 + Warp::share_sum(term_count_, [&](std::uint64_t i) { return terms_[i].end - terms_[i].begin; }));
+    float width = static_cast<float>(greatest - low_) * half_full / id_count;
+    const float least_hashed = width < 16 * direct_width ? kMostWidth : 2 * direct_width;
     for (bool is_done = term_count_ == 0; !is_done;) {
       width = lesser(width, static_cast<float>(greatest - low_));
-      is_direct_ = width < 2 * direct_width;
+      is_direct_ = lesser(width, kMostWidth / 2) < least_hashed;
       span_ = lesser(greatest - low_, is_direct_ ? static_cast<Word>(direct_width) - 1
                                                  : static_cast<Word>(lesser(width, kMostWidth)));
       team_.sync();
@@ -226,12 +229,16 @@ class Searcher {
   }
 
   BITFOLD_FN void count_tile(Span term, std::uint32_t tile) {
-    reader_.read(reader_.spot(tile));
     const unsigned first = term.first_place(tile);
     const unsigned count = term.end_place(tile) - first;
-    if (is_direct_ && count == kTileValues && !search_.has_duplicates) {
+    reader_.read(reader_.spot(tile), {.takes_any_order = true});
+    if (is_direct_ && count == kTileValues && counter_bits_log2_ == 3 && !search_.has_duplicates) {
+      // Ids outside the window count in a word past the table, which spares a branch for each.
+      const Word low = low_;
+      const Word outside = 4 * table_words_ + 4 * (team_.thread % kLanes);
       return view::each_read_word(reader_, [&](Word id, unsigned, unsigned) {
-        if (id - low_ <= span_) count_directly(static_cast<std::uint32_t>(id - low_));
+        const auto byte = static_cast<std::uint32_t>(lesser(id - low, outside));
+        team_.add(table_[byte / 4], 1U << byte * 8 % 32);
       });
     }
     const Word* ids = reader_.words() + first;
@@ -255,6 +262,7 @@ class Searcher {
         key * static_cast<Word>(0x9E3779B97F4A7C15U >> (64 - kBitsOf<Word>)) >> (kBitsOf<Word> - slot_bits_));
     BITFOLD_NO_UNROLL
     for (unsigned probes = 1; probes <= kMostProbes; slot = (slot + probes++) & low_ones(slot_bits_)) {
+      if (probes % 8 == 0 && load_atomically(board_.has_overflowed) != 0) return;
       if (const Word old = team_.claim(keys()[slot], key); old == 0 || old == key)
         return static_cast<void>(team_.add(slot_counts()[slot], 1));
     }
@@ -264,13 +272,13 @@ class Searcher {
   /// Empties the table into the shortlist. A thread that finds that full goes on from there after a cut.
   BITFOLD_FN void drain() {
     const auto end =
-        is_direct_ ? static_cast<std::uint32_t>((span_ << counter_bits_log2_) / 32 + 1) : 1U << slot_bits_;
+        is_direct_ ? static_cast<std::uint32_t>((span_ << counter_bits_log2_) / 128 + 1) : 1U << slot_bits_;
     std::uint32_t distinct = 0;
     for (std::uint32_t i = team_.thread;; best_.cut()) {
-      if (is_direct_) {
-        while (i < end && drain_counters(i, distinct)) i += team_.thread_count;
-      } else {
-        while (i < end && drain_slot(i, distinct)) i += team_.thread_count;
+      // The vote keeps a warp's threads together.
+      for (bool goes_on = i < end; team_.any_in_warp(goes_on);) {
+        if (goes_on) goes_on = is_direct_ ? drain_counters(i, distinct) : drain_slot(i, distinct);
+        if (goes_on) goes_on = (i += team_.thread_count) < end;
       }
       if (!team_.any(i < end)) break;
     }
@@ -278,24 +286,37 @@ class Searcher {
     Warp::once([&] { team_.add(board_.distinct, total); });
   }
 
+  /// Four words of them.
   BITFOLD_FN bool drain_counters(std::uint32_t i, std::uint32_t& distinct) const {
-    std::uint32_t word = table_[i];
-    if (word == 0) return true;
+    struct alignas(16) Quad {
+      std::uint32_t words[4];
+    };
+    Quad& stored = reinterpret_cast<Quad*>(table_)[i];
+    const Quad quad = stored;
     const unsigned bits = 1U << counter_bits_log2_;
     const std::uint32_t each = bits == 8 ? 0x01010101 : bits == 16 ? 0x00010001 : 1;
     const std::uint32_t tops = each << (bits - 1);
-    Word id = low_ + (i << (5 - counter_bits_log2_));
-    distinct += count_ones((word + tops - each) & tops);
-    if (BITFOLD_RARELY((word + tops - best_.least_count(id) * each) & tops)) {
-      BITFOLD_NO_UNROLL
-      for (unsigned shift = 0; shift < 32; shift += bits, ++id) {
-        if (!best_.offer(id, word >> shift & low_ones(bits))) {
-          table_[i] = word >> shift << shift;
-          return false;
-        }
-      }
+    const Word first_id = low_ + (i << (7 - counter_bits_log2_));
+    const std::uint32_t lift = tops - best_.least_count(first_id) * each;
+    // The counters that may be good enough, with each word's top bits moved down by its number.
+    std::uint32_t hopeful = 0;
+    std::uint32_t used = 0;
+    BITFOLD_UNROLL
+    for (unsigned k = 0; k < 4; ++k) {
+      hopeful |= ((quad.words[k] + lift) & tops) >> k;
+      used |= ((quad.words[k] + tops - each) & tops) >> k;
     }
-    table_[i] = 0;
+    distinct += count_ones(used);
+    BITFOLD_NO_UNROLL
+    for (; hopeful != 0; hopeful &= hopeful - 1) {
+      const unsigned k = ~lowest_one(hopeful) % 4;
+      const unsigned shift = lowest_one(hopeful) & (0U - bits);
+      if (!best_.offer(first_id + ((32 * k + shift) >> counter_bits_log2_),
+                       stored.words[k] >> shift & low_ones(bits)))
+        return false;
+      stored.words[k] &= ~(low_ones(bits) << shift);
+    }
+    stored = {};
     return true;
   }
 

@@ -20,7 +20,7 @@ struct IndexPages {
   const StoredSegment* segments;
   std::uint32_t segment_count;
   const std::uint32_t* pages;
-  const std::byte* frame;
+  Stretch frame;
   IndexedTile* tiles;
   std::uint32_t* is_broken;
 
@@ -47,8 +47,8 @@ struct IndexPages {
     Warp::each_of(low_ones(tile_count), [&](unsigned i) {
       const std::uint32_t tile = job.first_tile(page) + i;
       tiles[segments[owner].first_tile + tile] =
-          IndexedTile::of(bytes.data - frame + std::size_t{4} * table.first_words[i], {table.entries[i]},
-                          owner, job.shape, job.tiling.box(tile));
+          IndexedTile::of(bytes.data - frame.data + std::size_t{4} * table.first_words[i], frame.size,
+                          {table.entries[i]}, owner, job.shape, job.tiling.box(tile));
     });
   }
 };

@@ -17,6 +17,15 @@ struct Target {
     });
     if (BITFOLD_RARELY(is_null)) add_atomically(validity[position / 32], 0U - (1U << position % 32));
   }
+
+  /// By a warp, for up to 32 that are not null.
+  template <class Warp, class Word>
+  BITFOLD_FN void put_all(Type type, std::uint64_t position, const Word* words, unsigned count) const {
+    with_unsigned_storage<Word>(type, [&](auto element) {
+      auto* out = static_cast<decltype(element)*>(values) + position;
+      Warp::share(count, [=](unsigned i) { out[i] = static_cast<decltype(element)>(words[i]); });
+    });
+  }
 };
 
 /// A bitmap of aligned words, with the number of set bits before each stretch of them.
@@ -125,9 +134,32 @@ struct SegmentBox {
   std::uint64_t first_position;
   std::uint32_t axis_count;
   Axis axes[kMostAxes];  ///< Fastest first.
+
+  struct Line {
+    std::uint32_t along;     ///< A value's index on the first axis.
+    std::uint32_t position;  ///< Of the line's first value in the box, or `kOutside`.
+  };
+  static constexpr std::uint32_t kOutside = ~0U;
+
+  /// The one along the first axis through a value of the segment.
+  [[nodiscard]] BITFOLD_FN Line line_of(std::uint32_t value) const {
+    Line line{0, 0};
+    std::uint32_t stride = 1;
+    BITFOLD_NO_UNROLL
+    for (unsigned i = 0; i < axis_count; ++i) {
+      const auto outer = static_cast<std::uint32_t>(multiply_high(std::uint64_t{value}, axes[i].inverse));
+      const std::uint32_t at = value - outer * axes[i].extent;
+      if (i == 0) line.along = at;
+      if (i > 0 && at - axes[i].begin >= axes[i].count) return {line.along, kOutside};
+      if (i > 0) line.position += (at - axes[i].begin) * stride;
+      stride *= axes[i].count;
+      value = outer;
+    }
+    return line;
+  }
 };
 
-/// The values in such boxes, which have no nulls. An item is a tile of a list, or of all if there is none.
+/// The values in such boxes. An item is a tile of a list, or of all if there is none.
 struct CopyBoxes {
   const std::uint32_t* tiles;
   const SegmentBox* boxes;  ///< One for each segment.
@@ -139,27 +171,35 @@ struct CopyBoxes {
     const TileSpot spot = reader.spot(tiles != nullptr ? tiles[item] : static_cast<std::uint32_t>(item));
     const Footprint<Warp> footprint(spot);
     const SegmentBox& box = boxes[spot.segment_number];
-    tally.faults |= reader.read(spot).faults;
+    const Reading<Warp> reading = reader.read(spot);
+    tally.faults |= reading.faults;
     const auto* words = reader.words();
+    const SegmentBox::Axis first = box.axes[0];
+    typename Warp::Words alongs;
+    typename Warp::Words positions;
+    Warp::each([&](unsigned row) {
+      const SegmentBox::Line line = box.line_of(footprint.in_segment(row * kLanes));
+      alongs[row] = line.along;
+      positions[row] = line.position;
+    });
     BITFOLD_NO_UNROLL
     for (unsigned row = 0; row < kRows; ++row) {
-      Warp::each_of(low_ones(footprint.lanes_inside(row)), [&](unsigned lane) {
-        std::uint32_t rest = footprint.in_segment(row * kLanes + lane);
-        std::uint32_t position = 0;
-        std::uint32_t stride = 1;
-        bool is_inside = true;
-        BITFOLD_NO_UNROLL
-        for (unsigned i = 0; i < box.axis_count; ++i) {
-          const SegmentBox::Axis axis = box.axes[i];
-          const auto outer = static_cast<std::uint32_t>(multiply_high(std::uint64_t{rest}, axis.inverse));
-          const std::uint32_t at = rest - outer * axis.extent - axis.begin;
-          is_inside = is_inside && at < axis.count;
-          position += at * stride;
-          stride *= axis.count;
-          rest = outer;
-        }
-        if (is_inside)
-          target.put(reader.type(), box.first_position + position, words[row * kLanes + lane], false);
+      const unsigned count = footprint.lanes_inside(row);
+      const SegmentBox::Line line{Warp::pick(alongs, row), Warp::pick(positions, row)};
+      if (BITFOLD_MOSTLY(footprint.has_plain_rows() && line.along + count <= first.extent &&
+                         !spot.entry.has_nulls())) {
+        const std::uint32_t begin = greater(line.along, first.begin);
+        const std::uint32_t end = lesser(line.along + count, first.begin + first.count);
+        if (line.position == SegmentBox::kOutside || begin >= end) continue;
+        target.put_all<Warp>(reader.type(), box.first_position + line.position + (begin - first.begin),
+                             words + row * kLanes + (begin - line.along), end - begin);
+        continue;
+      }
+      Warp::each_of(low_ones(count), [&](unsigned lane) {
+        const auto [along, position] = box.line_of(footprint.in_segment(row * kLanes + lane));
+        if (position == SegmentBox::kOutside || along - first.begin >= first.count) return;
+        target.put(reader.type(), box.first_position + position + (along - first.begin),
+                   words[row * kLanes + lane], (reading.nulls[lane] >> row & 1) != 0);
       });
     }
   }

@@ -26,7 +26,7 @@ class SegmentList {
                  {}} {}
 
   /// Without `tiles`, all are wanted.
-  void add(SegmentJob job, Stretch bytes, const std::vector<std::uint32_t>* tiles = nullptr) {
+  void add(SegmentJob job, Stretch bytes, std::span<const std::uint32_t> tiles = {}) {
     TileIndex& index = indexed_.index;
     if (index.tile_count + job.tiling.tile_count > kMaxIndexedTiles ||
         index.segment_count == kMaxIndexedSegments)
@@ -36,8 +36,8 @@ class SegmentList {
     indexed_.segments.push_back({job.tiling, job.program, run_program_of(job.program),
                                  static_cast<std::uint64_t>(job.first_value()), index.tile_count, 0, nullptr,
                                  PointStages::runs(job.type, job.shape, job.program)});
-    for (std::size_t i = 0; tiles != nullptr && i < tiles->size(); ++i) {
-      const std::uint32_t page = page_count_ + (*tiles)[i] / page_tiles(job.type);
+    for (const std::uint32_t tile : tiles) {
+      const std::uint32_t page = page_count_ + tile / page_tiles(job.type);
       if (pages_.empty() || pages_.back() != page) pages_.push_back(page);
     }
     page_count_ += job.page_count;
@@ -58,8 +58,12 @@ class SegmentList {
     index.tiles = tiles;
     index.segments = reinterpret_cast<const IndexedSegment*>(memory + tile_bytes);
     auto* is_broken = call.zeros<std::uint32_t>(1);
-    call->run(IndexPages{call.send(stored_), index.segment_count,
-                         pages_.empty() ? nullptr : call.send(pages_), index.frame, tiles, is_broken},
+    call->run(IndexPages{call.send(stored_),
+                         index.segment_count,
+                         pages_.empty() ? nullptr : call.send(pages_),
+                         {index.frame, index.frame_bytes},
+                         tiles,
+                         is_broken},
               pages_.empty() ? page_count_ : pages_.size());
     check_faults({.faults = call.fetch(is_broken) != 0 ? kBrokenPage : 0});
     return std::move(indexed_);
@@ -89,8 +93,7 @@ void decode_dictionaries(Call& call, std::span<const std::byte> frame, std::vect
     boxes.push_back(box_of({&all, 1}, {&all.end, 1}, entry_count));
     entry_count += all.end;
   }
-  const Indexed indexed =
-      tables.finish(call, [&](std::size_t bytes) { return call.scratch<std::byte>(bytes); });
+  const Indexed indexed = tables.finish(call, in_scratch(call));
   std::byte* entries = keep(entry_count * type_bytes(type));
   check_faults(call->visit(indexed, CopyBoxes{nullptr, call.send(boxes), {entries, nullptr}},
                            indexed.index.tile_count));
@@ -102,24 +105,32 @@ void decode_dictionaries(Call& call, std::span<const std::byte> frame, std::vect
 
 }  // namespace
 
-Indexed index_frame(Call& call, std::span<const std::byte> frame, const FrameChoices& stored,
-                    const Keep& keep, const std::vector<std::vector<std::uint32_t>>* tiles) {
-  const ArraySpec& spec = stored.header.spec;
-  const Planned planned = plan_frames({&stored, 1});
-  const Pass& pass = planned.work.passes[has_wide_words(spec.type)];
-  SegmentList segments(frame, spec, stored.header.step);
+Indexed index_parts(Call& call, std::span<const std::byte> frame, const StoredHeader& header,
+                    const Pass& pass, std::span<const Part> parts, const Keep& keep) {
+  SegmentList segments(frame, header.spec, header.step);
   std::vector<SegmentJob> tables;
-  for (const SegmentJob& job : pass.segments) {
-    const std::vector<std::uint32_t>* wanted = tiles != nullptr ? &(*tiles)[job.number] : nullptr;
-    if (wanted != nullptr && wanted->empty()) continue;
-    if (job.has_table())
-      tables.emplace_back(pass.tables.segments[job.table]).owner =
+  for (const Part& part : parts) {
+    if (part.job->has_table())
+      tables.emplace_back(pass.tables.segments[part.job->table]).owner =
           static_cast<std::uint32_t>(segments.stored().size());
-    const std::uint64_t begin = stored.edges[job.number];
-    segments.add(job, {frame.data() + begin, stored.edges[job.number + 1] - begin}, wanted);
+    segments.add(*part.job, part.bytes, part.tiles);
   }
   if (!tables.empty()) decode_dictionaries(call, frame, std::move(tables), segments, keep);
   return segments.finish(call, keep);
+}
+
+Indexed index_frame(Call& call, std::span<const std::byte> frame, const FrameChoices& stored,
+                    const Keep& keep, const std::vector<std::vector<std::uint32_t>>* tiles) {
+  const Planned planned = plan_frames({&stored, 1});
+  const Pass& pass = planned.work.passes[has_wide_words(stored.header.spec.type)];
+  std::vector<Part> parts;
+  for (const SegmentJob& job : pass.segments) {
+    if (tiles != nullptr && (*tiles)[job.number].empty()) continue;
+    const std::uint64_t begin = stored.edges[job.number];
+    parts.push_back({&job, {frame.data() + begin, stored.edges[job.number + 1] - begin}});
+    if (tiles != nullptr) parts.back().tiles = (*tiles)[job.number];
+  }
+  return index_parts(call, frame, stored.header, pass, parts, keep);
 }
 
 void check_faults(const Totals& totals) {
@@ -128,7 +139,7 @@ void check_faults(const Totals& totals) {
 
 SegmentBox box_of(std::span<const Interval> part, std::span<const std::uint64_t> shape,
                   std::uint64_t first_position) {
-  SegmentBox box{first_position, 0, {}};
+  SegmentBox box{first_position, 0, {{1, 0, 1, 0}}};
   for (std::size_t i = shape.size(); i-- > 0;) {
     if (shape[i] <= 1) continue;
     // An axis that is taken whole joins the one before it.

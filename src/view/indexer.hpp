@@ -9,11 +9,26 @@ namespace bitfold::view {
 /// Gives the back end's memory for as long as the index must last.
 using Keep = std::function<std::byte*(std::size_t bytes)>;
 
-/// Checks and indexes the frame's pages, and decodes its dictionaries. With `tiles`, which has those that are
-/// wanted of each segment in rising order, it takes only the segments that have any, and of those only these
-/// tiles' pages.
+/// A segment to be indexed.
+struct Part {
+  const SegmentJob* job;
+  Stretch bytes;
+  std::span<const std::uint32_t> tiles{};  ///< Those that are wanted, rising; none for all.
+};
+
+/// Checks and indexes the pages that hold the wanted tiles, and decodes the dictionaries. The parts lie in
+/// `frame`, and their jobs are those of `pass`.
+Indexed index_parts(Call& call, std::span<const std::byte> frame, const StoredHeader& header,
+                    const Pass& pass, std::span<const Part> parts, const Keep& keep);
+
+/// The same for a whole frame. With `tiles`, which has the wanted ones of each segment, those with none are
+/// left out.
 Indexed index_frame(Call& call, std::span<const std::byte> frame, const FrameChoices& stored,
                     const Keep& keep, const std::vector<std::vector<std::uint32_t>>* tiles = nullptr);
+
+inline Keep in_scratch(Call& call) {
+  return [&call](std::size_t bytes) { return call.scratch<std::byte>(bytes); };
+}
 
 /// Throws what a visit found wrong.
 void check_faults(const Totals& totals);

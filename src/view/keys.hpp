@@ -37,8 +37,10 @@ struct KeyRange {
   template <class Word>
   [[nodiscard]] BITFOLD_FN Verdict judge(const Zone<Word>& zone) const {
     if (zone.count == 0) return Verdict::none;
-    if (zone.greatest < least || zone.least > greatest) return is_negated ? Verdict::all : Verdict::none;
-    if (zone.least >= least && zone.greatest <= greatest) return is_negated ? Verdict::none : Verdict::all;
+    const auto first = static_cast<Word>(least);
+    const auto last = static_cast<Word>(greatest);
+    if (zone.greatest < first || zone.least > last) return is_negated ? Verdict::all : Verdict::none;
+    if (zone.least >= first && zone.greatest <= last) return is_negated ? Verdict::none : Verdict::all;
     return Verdict::some;
   }
 };

@@ -1,6 +1,7 @@
 // The tasks that go through all tiles of a view. An item is a tile.
 #pragma once
 
+#include "format/headers.hpp"
 #include "view/sieve.hpp"
 
 namespace bitfold::view {
@@ -47,6 +48,39 @@ struct Aggregate {
   KeyRange ordered;   ///< The keys that count towards extremes.
   double* tile_sums;  ///< For floats, all 0 at the start.
 
+  /// Each lane judges one tile, and the warp then has little but their values to work on.
+  template <class Reader>
+    requires(Reader::Pipeline::kType == Type::u32 && !Reader::Pipeline::kTakesDictionaries &&
+             !Reader::Pipeline::kTakesNullsAndSlices)
+  BITFOLD_FN std::uint32_t run_some(Reader& reader, Items tiles, std::uint32_t lanes,
+                                    TallyFor<Reader>& tally) const {
+    using Warp = typename Reader::Warp;
+    const auto tile = [&](unsigned lane) {
+      return static_cast<std::uint32_t>(tiles.first) + lane * tiles.stride;
+    };
+    typename Warp::template Lanes<std::uint64_t> records{};
+    typename Warp::Words leasts{};
+    typename Warp::Words spans{};
+    Warp::each_of(lanes, [&](unsigned lane) {
+      const Sieve<Reader> sieve(reader, filter, zones, tile(lane));
+      if (sieve.verdict != Verdict::some || sieve.spot.entry.kind() != TileKind::coded ||
+          sieve.spot.is_near_end || !is_near(sieve))
+        return;
+      records[lane] = reader.index().tiles[tile(lane)].byte_and_entry;
+      leasts[lane] = sieve.least();
+      spans[lane] = sieve.span();
+    });
+    const std::uint32_t taken = Warp::ballot([&](unsigned lane) { return records[lane] != 0; });
+    BITFOLD_NO_UNROLL
+    for (std::uint32_t left = taken; left != 0; left &= left - 1) {
+      const unsigned lane = lowest_one(left);
+      reader.read(reader.index().template whole_spot<typename Reader::Pipeline>(tile(lane),
+                                                                                Warp::pick(records, lane)));
+      take_near(reader, order_of(reader), Warp::pick(leasts, lane), Warp::pick(spans, lane), tally);
+    }
+    return taken;
+  }
+
   template <class Reader>
   BITFOLD_FN void run(Reader& reader, std::uint64_t tile, TallyFor<Reader>& tally) const {
     using Warp = typename Reader::Warp;
@@ -58,7 +92,8 @@ struct Aggregate {
     const bool is_full = !sieve.has_mask() && sieve.zone.count == sieve.spot.extent.volume();
     const Reading<Warp> reading = sieve.read({want == Want::count, is_full && tile_sums == nullptr});
     if (BITFOLD_RARELY(reading.has_runs)) return take_runs(reader, sieve, reading, tally);
-    if (BITFOLD_MOSTLY(is_full && sieve.zone.count == kTileValues && take_near(reader, sieve, tally))) return;
+    if (is_near(sieve))
+      return take_near(reader, sieve.order, sieve.least(), static_cast<std::uint32_t>(sieve.span()), tally);
     const auto matches = sieve.matches(candidates, reading);
     Warp::each([&](unsigned lane) { tally.counts[lane] += count_ones(matches[lane]); });
     if (want == Want::count) return;
@@ -81,33 +116,51 @@ struct Aggregate {
     return true;
   }
 
-  /// Where a whole tile's matching integers lie close together, one word holds both their number and the sum
-  /// of their distances from the least: three instructions a value.
+  /// A lane's count of matches takes so many bits of a word, and the sum of their distances the rest.
+  static constexpr unsigned kCountBits = 6;
+
+  /// Whether it is a whole tile of integers that lie so close together that both fit.
   template <class Reader>
-  BITFOLD_FN bool take_near(Reader& reader, const Sieve<Reader>& sieve, TallyFor<Reader>& tally) const {
-    using Word = typename Reader::Word;
-    constexpr unsigned kCountShift = 26;
-    const KeyRange& range = sieve.range;
-    const auto least =
-        static_cast<Word>(greater<std::uint64_t>(range.least, sieve.has_codes ? 0 : sieve.zone.least));
-    const auto span = static_cast<Word>(
-        lesser<std::uint64_t>(range.greatest, sieve.has_codes ? ~Word{0} : sieve.zone.greatest) - least);
-    if (want == Want::extremes || sieve.order.is_float || range.is_negated ||
-        span >= (1U << kCountShift) / kRows)
-      return false;
-    const Word origin = least ^ sieve.order.sign;
-    const Word bits = sieve.order.bits;
-    typename Reader::Warp::Words sums{};
-    each_read_word(reader, [&](Word word, unsigned, unsigned lane) {
-      const Word distance = (word - origin) & bits;
-      sums[lane] += distance <= span ? static_cast<std::uint32_t>(distance) + (1U << kCountShift) : 0;
+  [[nodiscard]] BITFOLD_FN bool is_near(const Sieve<Reader>& sieve) const {
+    static_assert(kMaxDictionaryEntries <= 1U << (32 - kCountBits));
+    // Codes are only counted, and may so spoil the sum.
+    return want != Want::extremes && !sieve.has_mask() && !sieve.order.is_float && !sieve.range.is_negated &&
+           sieve.zone.count == kTileValues &&
+           (sieve.has_codes || (sieve.zone.greatest - sieve.zone.least < 1U << (32 - kCountBits) &&
+                                (want == Want::count || sieve.span() < (1U << (32 - kCountBits)) / kRows)));
+  }
+
+  /// A value takes a multiply-add, a comparison and an addition, which a GPU shares out among two of its
+  /// units.
+  template <class Reader, class Word>
+  BITFOLD_FN static void take_near(Reader& reader, Order<Word> order, Word least, std::uint32_t span,
+                                   TallyFor<Reader>& tally) {
+    // The low bits of a distance from the least match are the same in a key and in its word.
+    const std::uint32_t offset = 1 - (static_cast<std::uint32_t>(least ^ order.sign) << kCountBits);
+    const std::uint32_t bits = static_cast<std::uint32_t>(order.bits) << kCountBits | low_ones(kCountBits);
+    const std::uint32_t most = (lesser(span, ~0U >> kCountBits) << kCountBits) + 1;
+    typename Reader::Warp::Words both{};
+    each_read_word(reader, [&both, offset, bits, most](Word word, unsigned, unsigned lane) {
+      const std::uint32_t marked = ((static_cast<std::uint32_t>(word) << kCountBits) + offset) & bits;
+      add_if_at_most(both[lane], marked, most);
     });
     Reader::Warp::each([&](unsigned lane) {
-      tally.counts[lane] += sums[lane] >> kCountShift;
-      tally.add(lane, least, sums[lane] >> kCountShift);
-      tally.low_halves[lane] += sums[lane] & low_ones(kCountShift);
+      const std::uint32_t count = both[lane] & low_ones(kCountBits);
+      tally.counts[lane] += count;
+      tally.add(lane, least, count);
+      tally.low_halves[lane] += both[lane] >> kCountBits;
     });
-    return true;
+  }
+
+  BITFOLD_FN static void add_if_at_most(std::uint32_t& total, std::uint32_t amount, std::uint32_t most) {
+#ifdef __CUDA_ARCH__
+    // The compiler would select and then add, which is one instruction more.
+    asm("{.reg .pred p; setp.le.u32 p, %1, %2; @p add.u32 %0, %0, %1;}"
+        : "+r"(total)
+        : "r"(amount), "r"(most));
+#else
+    total += amount <= most ? amount : 0;
+#endif
   }
 
   template <class Reader, class Mask>

@@ -28,8 +28,7 @@ bool decode_region(std::span<const std::byte> frame, const FrameChoices& stored,
   }
   if (tiles.empty()) return true;
   Call call(backend, backend.execution);
-  const Indexed indexed = index_frame(
-      call, frame, stored, [&](std::size_t bytes) { return call.scratch<std::byte>(bytes); }, &touched);
+  const Indexed indexed = index_frame(call, frame, stored, in_scratch(call), &touched);
   check_faults(
       call->visit(indexed, CopyBoxes{call.send(tiles), call.send(boxes), {values, nullptr}}, tiles.size()));
   return true;

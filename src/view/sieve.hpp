@@ -11,6 +11,28 @@
 
 namespace bitfold::view {
 
+/// One warp's share of a visit.
+struct Items {
+  std::uint64_t first;
+  std::uint64_t end;
+  std::uint32_t stride;
+};
+
+/// A task may have a faster way for up to 32 items at once. `run_some` returns those that it has done.
+template <class Task, class Reader>
+BITFOLD_FN void run_items(const Task& task, Reader& reader, Items items, TallyFor<Reader>& tally) {
+  using Warp = typename Reader::Warp;
+  BITFOLD_NO_UNROLL
+  for (; items.first < items.end; items.first += std::uint64_t{kLanes} * items.stride) {
+    const auto item = [&](unsigned lane) { return items.first + std::uint64_t{lane} * items.stride; };
+    std::uint32_t left = Warp::ballot([&](unsigned lane) { return item(lane) < items.end; });
+    if constexpr (requires { task.run_some(reader, items, left, tally); })
+      left &= ~task.run_some(reader, items, left, tally);
+    BITFOLD_NO_UNROLL
+    for (; left != 0; left &= left - 1) task.run(reader, item(lowest_one(left)), tally);
+  }
+}
+
 /// Calls f(word, row, lane).
 template <class Reader, class F>
 BITFOLD_FN void each_read_word(Reader& reader, F f) {
@@ -22,8 +44,9 @@ BITFOLD_FN void each_read_word(Reader& reader, F f) {
 template <class Reader, class Predicate>
 BITFOLD_FN auto places_where(Reader& reader, Predicate predicate) {
   typename Reader::Warp::Words rows{};
-  each_read_word(
-      reader, [&](auto word, unsigned row, unsigned lane) { rows[lane] |= predicate(word) ? 1U << row : 0; });
+  each_read_word(reader, [&](auto word, unsigned row, unsigned lane) {
+    rows[lane] |= (0U - unsigned{predicate(word)}) & 1U << row;
+  });
   return rows;
 }
 
@@ -75,12 +98,22 @@ class Sieve {
         range(filter.keys),
         verdict(range.judge(zone)),
         reader_(reader),
-        filter_(filter) {}
+        filter_(filter),
+        tile_(tile) {}
 
   [[nodiscard]] BITFOLD_FN bool has_mask() const { return filter_.mask.bits != nullptr; }
   /// The places inside the array that the mask leaves.
   [[nodiscard]] BITFOLD_FN Mask candidates() const {
     return has_mask() ? footprint.read(filter_.mask) : footprint.inside();
+  }
+
+  /// Of the keys or codes that can match, if the range is not negated: the least, and the greatest minus
+  /// that.
+  [[nodiscard]] BITFOLD_FN Word least() const {
+    return greater(static_cast<Word>(range.least), has_codes ? 0 : zone.least);
+  }
+  [[nodiscard]] BITFOLD_FN Word span() const {
+    return lesser(static_cast<Word>(range.greatest), has_codes ? ~Word{0} : zone.greatest) - least();
   }
 
   /// Codes are left as they are if `form` allows it and the range can follow them.
@@ -118,6 +151,7 @@ class Sieve {
  private:
   Reader& reader_;
   const KeyFilter& filter_;
+  std::uint32_t tile_;
 };
 
 }  // namespace bitfold::view

@@ -102,7 +102,7 @@ void View::read_tile(std::uint32_t number, void* values, TilePlaces& places) con
   places = {spot.segment->first_value + spot.first_value,
             {sides.x, sides.y, sides.z},
             {strides.x, strides.y, strides.z},
-            cpu::read_tile(index(), number, values)};
+            cpu::read_tile(index(), number, values).valid};
 }
 
 }  // namespace bitfold

@@ -42,8 +42,13 @@ class Worker {
 
 namespace bitfold::cpu {
 std::unique_ptr<view::Worker> make_worker(unsigned threads);
-/// Into an array of the frame's type. Returns a bitmap of the places that are valid.
-std::array<std::uint32_t, kRows> read_tile(const TileIndex& index, std::uint32_t number, void* values);
+
+struct ReadTile {
+  std::array<std::uint32_t, kRows> valid;  ///< A bitmap of places.
+  Faults faults;
+};
+/// Into an array of the frame's type.
+ReadTile read_tile(const TileIndex& index, std::uint32_t number, void* values);
 }  // namespace bitfold::cpu
 
 namespace bitfold::cuda {

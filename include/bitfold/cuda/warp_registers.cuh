@@ -36,6 +36,9 @@ class WarpRegisters : public TileState<Word, Warp> {
   static constexpr bool kCanTie = sizeof(Narrow) < 4;
   static constexpr bool kWantsConstantWidths = true;
 
+  /// For a buffer that starts so many words before a multiple of 16 bytes, and has as many more.
+  unsigned scratch_shift = 0;
+
   BITFOLD_DEVICE void load(const void* first, const Strides& strides) {
     if constexpr (kCanTie) {
       if (BITFOLD_MOSTLY(lies_in_bundles(first, strides)))
@@ -188,7 +191,7 @@ class WarpRegisters : public TileState<Word, Warp> {
   template <class F>
   BITFOLD_DEVICE void with_scratch(F f) {
     constexpr unsigned kScratchStart = kBufferWords - kScratchWords;
-    std::uint32_t* scratch = record.buffer() + kScratchStart;
+    std::uint32_t* scratch = record.buffer() + kScratchStart + scratch_shift;
     const unsigned saved_rows =
         divide_up(greater(record.kept_words(), kScratchStart) - kScratchStart, kLanes);
     std::uint32_t saved[kRowPitch];

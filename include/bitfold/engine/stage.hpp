@@ -147,6 +147,7 @@ struct Interpreter {
   static constexpr bool kTakesDictionaries = true;
   static constexpr bool kTakesNullsAndSlices = true;
   static constexpr bool kTakesBoxes = true;
+  static constexpr bool kAlwaysHasStages = false;
   static constexpr bool kDecodesPoints = (Stages::kDecodesPoints && ...);
 
   BITFOLD_FN static Type type(Type array_type) { return array_type; }
@@ -251,6 +252,7 @@ struct Preset {
   static constexpr bool kTakesDictionaries = false;
   static constexpr bool kTakesNullsAndSlices = false;
   static constexpr bool kTakesBoxes = true;
+  static constexpr bool kAlwaysHasStages = !(Stages::kIsOptional && ...);
 
   /// Only the sign of a narrow integer makes a difference.
   BITFOLD_FN static Type type(Type array_type) {

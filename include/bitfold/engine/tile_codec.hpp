@@ -63,7 +63,7 @@ template <class Pipeline, class Tile, class Words>
 BITFOLD_FN Faults decode_tile(Tile& tile, const Program& program, TileEntry entry, Words buffer) {
   using Word = typename Tile::Word;
   const unsigned size = entry.word_count();
-  if (entry.kind() == TileKind::coded && program.size > 0) {
+  if (entry.kind() == TileKind::coded && (Pipeline::kAlwaysHasStages || program.size > 0)) {
     tile.record.open_to_read(buffer, size);
     Pipeline::decode(tile, program);
     tile.record.finish_reading();

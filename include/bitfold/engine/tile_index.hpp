@@ -20,15 +20,18 @@ struct IndexedSegment {
 
 struct alignas(16) IndexedTile {
   static constexpr unsigned kEntryBits = 16;
+  static constexpr std::uint32_t kIsNearEnd = 1U << 31;
 
   std::uint64_t byte_and_entry;      ///< Of its record, in the frame.
-  std::uint32_t first_value;         ///< In its segment.
+  std::uint32_t first_value;         ///< In its segment, and `kIsNearEnd`.
   std::uint32_t segment_and_corner;  ///< The corner is its last place inside the array.
 
-  BITFOLD_FN static IndexedTile of(std::uint64_t byte, TileEntry entry, std::uint32_t segment,
-                                   TileShape shape, TileBox box) {
+  BITFOLD_FN static IndexedTile of(std::uint64_t byte, std::uint64_t frame_bytes, TileEntry entry,
+                                   std::uint32_t segment, TileShape shape, TileBox box) {
+    const bool is_near_end = frame_bytes - byte < 4 * (2 * kTileValues + kRecordSlackWords);
     const Xyz last{box.extent.x - 1, box.extent.y - 1, box.extent.z - 1};
-    return {byte << kEntryBits | entry.bits, box.first_value, segment << kTileValuesLog2 | shape.index(last)};
+    return {byte << kEntryBits | entry.bits, box.first_value | (is_near_end ? kIsNearEnd : 0),
+            segment << kTileValuesLog2 | shape.index(last)};
   }
 };
 
@@ -44,11 +47,7 @@ struct TileSpot {
   TileShape shape;
   Xyz extent;
   std::uint32_t first_value;  ///< In its segment.
-};
-
-struct TilePlace {
-  std::uint32_t tile;
-  std::uint32_t place;
+  bool is_near_end;           ///< Whether a buffer as `Record` asks for would reach past the frame from here.
 };
 
 struct TileIndex {
@@ -74,7 +73,22 @@ struct TileIndex {
             {static_cast<std::uint16_t>(listed.byte_and_entry)},
             shape,
             {last.x + 1, last.y + 1, last.z + 1},
-            listed.first_value};
+            listed.first_value & ~IndexedTile::kIsNearEnd,
+            listed.first_value >= IndexedTile::kIsNearEnd};
+  }
+
+  /// The same, for a tile that is known to be coded, whole, without nulls and not near the end, from that
+  /// part of its listing.
+  template <class Pipeline>
+  [[nodiscard]] BITFOLD_FN TileSpot whole_spot(std::uint32_t tile, std::uint64_t byte_and_entry) const {
+    TileSpot whole = spot<Pipeline>(tile);
+    const Xyz last = whole.shape.place(kTileValues - 1);
+    whole.record = frame + (byte_and_entry >> IndexedTile::kEntryBits);
+    whole.entry =
+        TileEntry::of(TileKind::coded, TileEntry{static_cast<std::uint16_t>(byte_and_entry)}.word_count());
+    whole.extent = {last.x + 1, last.y + 1, last.z + 1};
+    whole.is_near_end = false;
+    return whole;
   }
 
   /// Of a value of the array, counted in C order.
@@ -82,14 +96,8 @@ struct TileIndex {
     const IndexedSegment& segment =
         segments[first_where(1U, segment_count, [&](unsigned i) { return segments[i].first_value > index; }) -
                  1];
-    const Tiling& tiling = segment.tiling;
-    const auto value = static_cast<std::uint32_t>(index - segment.first_value);
-    if (tiling.shape.is_line() && tiling.extent.y * tiling.extent.z == 1)
-      return {segment.first_tile + value / kTileValues, value % kTileValues};
-    const Xyz at = tiling.place_of(value);
-    const Xyz sides = tiling.shape.sides();
-    return {segment.first_tile + tiling.tile_at(at),
-            tiling.shape.index({at.x & (sides.x - 1), at.y & (sides.y - 1), at.z & (sides.z - 1)})};
+    const TilePlace found = segment.tiling.locate(static_cast<std::uint32_t>(index - segment.first_value));
+    return {segment.first_tile + found.tile, found.place};
   }
 };
 
@@ -102,8 +110,9 @@ bool can_decode(const ArraySpec& spec, const IndexedSegment& segment) {
 
 /// What decoding may leave undone, for those who have no need of it.
 struct Form {
-  bool keeps_codes = false;  ///< Of a dictionary.
-  bool keeps_runs = false;   ///< Leaves one word for each run, where the tile has runs and no nulls.
+  bool keeps_codes = false;      ///< Of a dictionary.
+  bool keeps_runs = false;       ///< Leaves one word for each run, where the tile has runs and no nulls.
+  bool takes_any_order = false;  ///< Of the words that `at` gives.
 };
 
 /// What decoding gives besides the words.

@@ -27,6 +27,11 @@ struct TileBox {
   Xyz extent;
 };
 
+struct TilePlace {
+  std::uint32_t tile;
+  std::uint32_t place;
+};
+
 /// Tiles are numbered in the order of memory: x fastest, or y if the layout is transposed.
 struct Tiling {
   TileShape shape;
@@ -60,6 +65,14 @@ struct Tiling {
 
   [[nodiscard]] BITFOLD_FN Xyz place_of(std::uint32_t value) const {
     return {value / strides.x % extent.x, value / strides.y % extent.y, value / strides.z};
+  }
+
+  /// Of a value of the segment.
+  [[nodiscard]] BITFOLD_FN TilePlace locate(std::uint32_t value) const {
+    if (shape.is_line() && extent.y * extent.z == 1) return {value / kTileValues, value % kTileValues};
+    const Xyz at = place_of(value);
+    const Xyz sides = shape.sides();
+    return {tile_at(at), shape.index({at.x & (sides.x - 1), at.y & (sides.y - 1), at.z & (sides.z - 1)})};
   }
 };
 

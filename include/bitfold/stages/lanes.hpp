@@ -163,7 +163,8 @@ struct FastLanes : StageDefaults {
               const auto bits = Warp::lanes([=](unsigned lane) BITFOLD_INLINED {
                 const std::uint32_t low = payload[word_at(bit / kUnitBits, lane, known_width)];
                 if (!std::is_integral_v<decltype(known_width)> && used + count <= kUnitBits)
-                  return low >> used & low_bits(count);
+                  return !kIsNarrow && count == 8 && used % 8 == 0 ? with_low_byte(0U, low, used / 8)
+                                                                   : low >> used & low_bits(count);
                 const std::uint32_t high = payload[word_at(bit / kUnitBits + 1, lane, known_width)];
                 if constexpr (!kIsNarrow) return funnel_right(low, high, used) & low_bits(count);
                 const std::uint32_t left = low_bits(kUnitBits - used);

@@ -13,6 +13,7 @@ struct BlockTeam {
 
   BITFOLD_DEVICE static void sync() { sync_block(); }
   BITFOLD_DEVICE static bool any(bool mine) { return any_in_block(mine); }
+  BITFOLD_DEVICE static bool any_in_warp(bool mine) { return Warp::vote(mine) != 0; }
   BITFOLD_DEVICE static std::uint32_t warp_total(std::uint32_t mine) { return Warp::sum({mine}); }
   BITFOLD_DEVICE static std::uint32_t add(std::uint32_t& word, std::uint32_t amount) {
     return add_atomically(word, amount);
@@ -42,7 +43,8 @@ __global__ void __launch_bounds__(kVisitWarps<Word>* kLanes, 2)
 
 template <class Word, Type IdType>
 Kernel<SearchArguments> search_kernel_for() {
-  return {search_lists<Word, IdType>, kVisitWarps<Word> * kLanes, sizeof(SearchShared<Word>)};
+  return {search_lists<Word, IdType>, kVisitWarps<Word> * kLanes,
+          sizeof(SearchShared<Word>) + lists::kSpareBytes};
 }
 
 }  // namespace

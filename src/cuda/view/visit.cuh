@@ -22,16 +22,14 @@ __global__ void __launch_bounds__(kVisitWarps<Word>* kLanes, kVisitBlocks<Word, 
     visit_tiles(const __grid_constant__ VisitArguments arguments) {
   auto& shared = shared_memory<VisitShared<Word>>();
   const unsigned warp = Warp::number();
+  const std::uint32_t stride = arguments.block_count * kVisitWarps<Word>;
   TileReader<Word, Pipeline> reader(arguments.index, shared.scratch[warp]);
   view::Tally<Word, Warp> tally;
-  const auto run = [&](const auto* task) BITFOLD_INLINED {
-    if (task == nullptr) return;
-    BITFOLD_NO_UNROLL
-    for (std::uint64_t item = blockIdx.x * kVisitWarps<Word> + warp; item < arguments.item_count;
-         item += arguments.block_count * kVisitWarps<Word>)
-      task->run(reader, item, tally);
+  const auto run = [&](const auto& task) BITFOLD_INLINED {
+    view::run_items(task, reader, {blockIdx.x * kVisitWarps<Word> + warp, arguments.item_count, stride},
+                    tally);
   };
-  (run(std::get_if<Tasks>(&arguments.task)), ...);
+  ((std::holds_alternative<Tasks>(arguments.task) ? run(*std::get_if<Tasks>(&arguments.task)) : void()), ...);
   const view::Totals own = tally.totals();
   Warp::once([&] { shared.totals[warp] = own; });
   sync_block();
