@@ -6,7 +6,9 @@ Each task holds one shard, so memory does not grow with the array. All workers m
 """
 
 import argparse
+import base64
 import math
+import struct
 from typing import Any
 
 import bitfold
@@ -24,6 +26,12 @@ def halve(shape: tuple[int, ...], most_values: int) -> tuple[int, ...]:
     return tuple(sides)
 
 
+def mark_of(source: Any) -> float | None:
+    """The value that stands for missing ones. xarray has it in an attribute, as base64 in Zarr 3."""
+    mark = source.attrs.get("_FillValue", source.attrs.get("missing_value", source.fill_value))
+    return (struct.unpack("<d", base64.b64decode(mark))[0] if isinstance(mark, str) else mark) or None
+
+
 def largest_error(original: Any, decoded: Any) -> Any:
     """NaN and infinities must return as they were."""
     is_same = (original == decoded) | (np.isnan(original) & np.isnan(decoded))
@@ -38,7 +46,7 @@ def compress(source: Any, path: str, range_error: float, shard_values: int = 1 <
     shards = halve(source.shape, shard_values)
     # One task writes one whole shard. So no two share a file, and a task that is run again does no harm.
     field = dask.array.from_array(source, chunks=shards)
-    bound = bitfold.resolve_range_error(field, range_error, fill_value=source.fill_value or None)
+    bound = bitfold.resolve_range_error(field, range_error, fill_value=mark_of(source))
     store = zarr.create_array(
         path,
         shape=source.shape,
@@ -46,7 +54,9 @@ def compress(source: Any, path: str, range_error: float, shard_values: int = 1 <
         shards=shards,
         chunks=halve(shards, shard_values // 16),
         fill_value=source.fill_value,
-        serializer=bitfold.zarr.Codec(abs_error=bound),
+        attributes=dict(source.attrs),
+        dimension_names=getattr(source.metadata, "dimension_names", None),
+        serializer=bitfold.zarr.Codec(abs_error=bound, fill_value=mark_of(source)),
         compressors=None,
     )
     dask.array.store(field, store, lock=False)

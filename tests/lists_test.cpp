@@ -193,6 +193,15 @@ TEST_P(IdLists, AreSearchedByQueriesOfManyLists) {
   }
 }
 
+TEST_P(IdLists, AreSearchedWhereOneIdLiesFarFromAllOthers) {
+  Plain plain{Type::u64, {{}, {}, {}}};
+  for (std::uint64_t i = 0; i < 30'000; ++i)
+    plain.lists[i % 2].push_back((std::uint64_t{1} << 40) + i / 3 * 2 + i % 2 * i);
+  plain.lists[2] = {0, ~std::uint64_t{0}};
+  const Bytes frame = plain.frame(Device::cpu);
+  expect_search(Lists(frame, {device()}), plain, {{0, 1}, {0, 1, 2}}, 10);
+}
+
 TEST_P(IdLists, CostLittleWhenTheyAreShort) {
   Random random(1);
   Numbers ids;

@@ -146,6 +146,28 @@ TEST_P(Queries, RunOnCodesAndRuns) {
   }
 }
 
+TEST_P(Queries, RunOnOffsetsOfAnyWidthFromAnyReference) {
+  Drawer draw(3);
+  Random random(3);
+  for (const Type type : {Type::u32, Type::i32, Type::i8, Type::u16, Type::i64}) {
+    const auto bits = static_cast<unsigned>(8 * type_bytes(type));
+    for (const unsigned width : {1U, 3U, 8U, 21U, 22U, 26U, 27U}) {
+      if (width >= bits || (is_emulated() && width % 3 != 0)) continue;
+      const std::uint64_t span = std::uint64_t{1} << width;
+      const std::uint64_t half = std::uint64_t{1} << (bits - 1);
+      // At the ends of the type, and across its sign. A tile near the frame's end takes another way.
+      const std::array references{std::uint64_t{0}, 0 - span, 0 - span / 2, half, half - span};
+      const Array array = column(type, (90 / width + 5) * 1024, [&](std::size_t i) {
+        return references[i / 1024 % references.size()] + (i % 5 == 0 ? span - 1 : random.below(span));
+      });
+      const DrawnFrame drawn(array, through("for | lanes"));
+      const View view(drawn.frame, {device()});
+      for (int i = 0; i < (is_emulated() ? 1 : 6); ++i)
+        expect_answers(view, drawn, draw_predicate(array, draw));
+    }
+  }
+}
+
 TEST_P(Queries, CompareExactlyAndTreatNanAsArrowDoes) {
   const auto view_of = [](const Array& array) { return View(compress(array.view()), {device()}); };
   const View floats = view_of(array_of(Type::f32, {0.1, -0.0, 0, NAN, HUGE_VAL, -3}));

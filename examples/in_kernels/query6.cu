@@ -24,35 +24,20 @@ __global__ void __launch_bounds__(kWarps * 32, 4)
   unsigned long long sum = 0;
   for (unsigned tile = blockIdx.x * kWarps + threadIdx.x / 32; tile < table.day.tile_count();
        tile += gridDim.x * kWarps) {
-#if V == 1
-    table.quantity.prefetch(tile);
-    table.discount.prefetch(tile);
-    table.price.prefetch(tile);
-#elif V == 2
-    table.price.prefetch(tile);
-#elif V == 3
-    table.quantity.prefetch(tile);
-    table.discount.prefetch(tile);
-#endif
     std::uint32_t rows =
         table.day.read_tile(tile, scratch).where([](int day) { return day >= 8766 && day < 9131; });
     rows &= table.quantity.read_tile(tile, scratch).where([](int quantity) { return quantity < 24; });
-#if V == 3
-    table.price.prefetch(tile);
-#endif
-    // Four bits for each row, so that only one column is in registers at a time.
-    std::uint32_t discounts[4] = {};
+    // A byte for each row, so that only one column is in registers at a time.
+    std::uint32_t discounts[8] = {};
     table.discount.read_tile(tile, scratch).for_each([&](int discount, unsigned row) {
       if ((rows >> row & 1) != 0 && discount >= 5 && discount <= 7)
-        discounts[row / 8] += discount << row % 8 * 4;
+        discounts[row / 4] += discount << row % 4 * 8;
     });
-#if V == 3
-    if (tile + gridDim.x * kWarps < table.day.tile_count()) table.day.prefetch(tile + gridDim.x * kWarps);
-#endif
+    std::uint32_t cents = 0;  // 32 products of these ranges fit.
     table.price.read_tile(tile, scratch).for_each([&](int price, unsigned row) {
-      sum += static_cast<unsigned long long>(static_cast<unsigned>(price)) *
-             (discounts[row / 8] >> row % 8 * 4 & 15);
+      cents += price * __byte_perm(discounts[row / 4], 0, 0x4440 + row % 4);
     });
+    sum += cents;
   }
   for (unsigned distance = 16; distance > 0; distance /= 2) sum += __shfl_down_sync(~0U, sum, distance);
   if (threadIdx.x % 32 == 0) atomicAdd(total, sum);

@@ -133,12 +133,6 @@ class DeviceView {
     return tile;
   }
 
-  /// By a warp that will soon read that tile, which is then on its way. It pays where a kernel reads several
-  /// views in turn.
-  BITFOLD_DEVICE void prefetch(std::uint32_t number) const {
-    Reader::prefetch(index_.spot<Pipeline>(number));
-  }
-
   /// All threads of a block of `WarpCount` warps call this together. Returns how many tiles from `first`
   /// there were to read, which all threads may then use until they call it again.
   template <unsigned WarpCount>

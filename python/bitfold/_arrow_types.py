@@ -15,6 +15,8 @@ _TIMES: dict[str, Element] = {
     **{f"ts{letter}": ("datetime64", unit) for letter, unit in _UNITS.items()},
     **{f"tD{letter}": ("timedelta64", unit) for letter, unit in _UNITS.items()},
 }
+# What the integers of these stand for, as NumPy's dtypes.
+COUNTED_TIMES = {"tdD": "M8[D]", **{f"tt{letter}": f"m8[{unit}]" for letter, unit in _UNITS.items()}}
 LIST_OFFSETS: dict[str, Element] = {"+l": ("i32", ""), "+L": ("i64", "")}
 
 _PREFIX = "arrow:"

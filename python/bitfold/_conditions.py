@@ -21,6 +21,12 @@ if TYPE_CHECKING:
 
 Number = int | float | Fraction
 
+_MONTHS = {"Y": 12, "M": 1}
+_ATTOSECONDS = {
+    **{unit: 1000**power for power, unit in enumerate("as fs ps ns us ms s".split())},
+    **{unit: seconds * 10**18 for unit, seconds in (("m", 60), ("h", 3600), ("D", 86400), ("W", 604800))},
+}
+
 
 @dataclass(frozen=True)
 class Range:
@@ -49,7 +55,13 @@ class Range:
             least, excludes_least = math.floor(least), True
         if isinstance(most, Fraction):
             most, excludes_most = math.ceil(most), True
-        return least, most, excludes_least, excludes_most, self.is_negated
+        return _narrow(least), _narrow(most), excludes_least, excludes_most, self.is_negated
+
+
+def _narrow(number: int | float | None) -> int | float | None:
+    if isinstance(number, int) and not -(2**63) <= number < 2**64:
+        return float(number) if number > 0 else min(float(number), math.nextafter(-(2.0**63), -math.inf))
+    return number
 
 
 def number_for(value: Any, dtype: np.dtype[Any], rounds_floats: bool) -> Number:
@@ -67,25 +79,29 @@ def number_for(value: Any, dtype: np.dtype[Any], rounds_floats: bool) -> Number:
     if rounds_floats and type(value) in (int, float):
         with np.errstate(over="ignore"):
             return float(dtype.type(value))
-    return int(value) if isinstance(value, int) and -(2**63) <= value < 2**64 else float(value)
+    return int(value) if isinstance(value, int) else float(value)
 
 
 def _ticks(value: Any, dtype: np.dtype[Any]) -> Number:
     value = value.as_py() if hasattr(value, "as_py") else value
     if isinstance(value, datetime.datetime) and value.tzinfo is not None:
         value = value.astimezone(datetime.timezone.utc).replace(tzinfo=None)
+    if isinstance(value, datetime.time):
+        value = datetime.datetime.combine(datetime.date.min, value) - datetime.datetime.min
     if isinstance(value, int):
         return value
     time = dtype.type(value.to_numpy() if hasattr(value, "to_numpy") else value)
     if np.isnat(time):
         return math.nan
-    finer = np.promote_types(time.dtype, dtype)
-    ticks_in_one = int(
-        np.array(1).astype(dtype.str.replace("M8", "m8")).astype(finer.str.replace("M8", "m8")).view("i8")
-    )
-    if finer != dtype and np.datetime_data(dtype)[0] in ("Y", "M"):
-        raise TypeError(f"an array of {dtype} is compared with times in that unit")
-    ticks = Fraction(int(time.astype(finer).view("i8")), ticks_in_one)
+    own_unit, own_count = np.datetime_data(dtype)
+    if dtype.kind == "M" and np.datetime_data(time.dtype)[0] in _MONTHS and own_unit not in _MONTHS:
+        time = time.astype("M8[D]")
+    unit, count = np.datetime_data(time.dtype)
+    sizes = _MONTHS if own_unit in _MONTHS else _ATTOSECONDS
+    if unit not in sizes or own_unit not in sizes:
+        raise TypeError(f"an array of {dtype} cannot be compared with a {time.dtype}")
+    # In Python's integers, since NumPy's conversions wrap.
+    ticks = Fraction(int(time.view("i8")) * count * sizes[unit], own_count * sizes[own_unit])
     return int(ticks) if ticks.denominator == 1 else ticks
 
 

@@ -254,6 +254,9 @@ def locate(array: Any) -> tuple[Home, Any]:
 def _locate_foreign(array: Any) -> tuple[Home, Any]:
     if isinstance(array, np.ma.MaskedArray) and np.ma.is_masked(array):
         raise TypeError("a mask would be lost: give array.filled(value), and that value as fill_value")
+    nulls = getattr(array, "null_count", 0)
+    if (nulls() if callable(nulls) else nulls) or hasattr(getattr(array, "dtype", None), "na_value"):
+        raise TypeError("nulls would be lost: only compress takes them, and from an Arrow array")
     if isinstance(array, np.ndarray | np.generic):
         return HOST, np.asarray(array)
     dlpack_type = array.__dlpack_device__()[0] if hasattr(array, "__dlpack_device__") else None

@@ -10,7 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from . import _arrow_export, _native, _reading
-from ._arrow_types import Label
+from ._arrow_types import COUNTED_TIMES, Label
 from ._conditions import Comparison, Condition, Range, condition_of, number_for
 from ._elements import BYTE, INDEX, describe, element_of, is_float, numpy_dtype
 from ._frames import decompress
@@ -75,6 +75,11 @@ class Array:
             raise TypeError("a single value has no length")
         return self.shape[0]
 
+    def __bool__(self) -> bool:
+        if self.size != 1:
+            raise ValueError(f"an array of {self.size} values has no single truth")
+        return bool(np.asarray(self))
+
     def __repr__(self) -> str:
         (kind, error), size = self._reader.header.bound, self._reader.frame.memory[1]
         words = [
@@ -92,7 +97,7 @@ class Array:
         if copy is False:
             raise ValueError("a frame cannot be seen as an array without decoding it")
         whole = decompress(self._reader.frame.bytes, like=np.empty(0), threads=self._reader.threads)
-        return np.asarray(whole, dtype)
+        return np.asarray(whole if self._spec.nullable else whole.astype(self._meaning, copy=False), dtype)
 
     def __array_function__(self, function: Callable[..., Any], _: Any, args: Any, options: Any) -> Any:
         """NumPy's functions get the decoded array: its `min` and `sum` are not the queries of those names."""
@@ -106,7 +111,7 @@ class Array:
             yield from self[start : start + rows]
 
     def __getitem__(self, key: Any) -> Any:
-        if isinstance(key, Condition):
+        if isinstance(key, Condition) and key.shape == self.shape:
             return self._reader.present(self._query("values", key))
         return self._reader.select(Selection.of(key, self.shape))
 
@@ -158,9 +163,11 @@ class Array:
 
     @functools.cached_property
     def _meaning(self) -> np.dtype[Any]:
-        """The dtype of single values: Arrow's dates are stored as integers."""
-        is_date = (label := Label.parse(self._spec.label)) and label.format == "tdD"
-        return np.dtype("M8[D]") if is_date else self.dtype
+        """The dtype of single values: Arrow's dates and times of day are stored as integers."""
+        label = Label.parse(self._spec.label)
+        return (
+            np.dtype(COUNTED_TIMES[label.format]) if label and label.format in COUNTED_TIMES else self.dtype
+        )
 
     def _scalar(self, number: Any) -> Any:
         return None if number is None else np.array(number).astype(self._meaning)[()]

@@ -9,10 +9,11 @@ import numpy as np
 from numpy.typing import NDArray
 
 from . import _arrow_export, _native
+from ._arrow_import import is_arrow
 from ._arrow_types import Label
 from ._elements import numpy_dtype
 from ._homes import HOST, locate
-from ._indexing import integers
+from ._indexing import host_array, integers
 from ._memory import Frame, Source, borrow, frame_result
 
 
@@ -23,7 +24,9 @@ def compress_lists(lists: Any, offsets: Any = None, *, threads: int = 0) -> Any:
     the lists start, with the end of the last. `compress` takes Arrow's list arrays.
     """
     if offsets is None:
-        parts = [part if isinstance(part, np.ndarray) else _exact_ids(part) for part in lists]
+        if is_arrow(lists):
+            raise TypeError("give an Arrow array of lists to bitfold.compress")
+        parts = [_exact_ids(part) for part in lists]
         filled = [part for part in parts if part.size] or [np.empty(0, np.uint32)]
         dtypes = {part.dtype for part in filled}
         if any(dtype.kind not in "iu" for dtype in dtypes) or any(part.ndim != 1 for part in parts):
@@ -44,7 +47,7 @@ def compress_lists(lists: Any, offsets: Any = None, *, threads: int = 0) -> Any:
 
 def _exact_ids(ids: Any) -> NDArray[Any]:
     if not isinstance(ids, Sequence):
-        return np.asarray(ids)
+        return host_array(ids)
     return np.array(
         [operator.index(id) for id in ids], np.uint64 if max(ids, default=0) >= 2**63 else np.int64
     )

@@ -7,6 +7,7 @@ import numpy as np
 from . import _native
 from ._elements import element_of, numpy_dtype
 from ._frames import compress, info
+from ._homes import locate
 from ._memory import Source
 
 
@@ -29,6 +30,7 @@ def resolve_range_error(array: Any, range_error: float, *, fill_value: float | N
         scan = dask.delayed(_witnesses)
         parts = dask.compute(*(scan(chunk, fill_value) for chunk in array.to_delayed().flat))
     else:
+        array = locate(array)[1]
         parts = (_witnesses(array, fill_value),)
     values = np.array([value for part in parts for value in part]).astype(
         numpy_dtype(element_of(array.dtype))

@@ -19,6 +19,7 @@ if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
 _USUAL_FRACTIONS = (1e-2, 1e-3, 1e-4, 1e-5)
+_LEAST_MARK = 2.0**60
 _VALUES_AT_ONCE = 1 << 20
 # A picture has no more points along an axis.
 _MOST_SHOWN = 2048
@@ -91,10 +92,10 @@ def report(
 
 
 def _counted(values: NDArray[Any], fill_value: float | None) -> NDArray[np.float64]:
-    """With NaN for all that is missing."""
+    """With NaN for all that is missing, and for undeclared marks such as 1e20, which return exactly."""
     wide = values.astype(np.float64)
     fill = math.nan if fill_value is None else float(values.dtype.type(fill_value))
-    return np.where(np.isfinite(wide) & (wide != fill), wide, np.nan)
+    return np.where((np.abs(wide) < _LEAST_MARK) & (wide != fill), wide, np.nan)
 
 
 def _errors(original: NDArray[Any], decoded: NDArray[Any], fill_value: float | None) -> tuple[float, float]:

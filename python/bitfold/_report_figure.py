@@ -3,16 +3,13 @@
 from collections.abc import Sequence
 from typing import TYPE_CHECKING, Any
 
-import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
+from matplotlib.ticker import LogLocator
 from numpy.typing import NDArray
 
 if TYPE_CHECKING:
     from ._report import Trial
-
-# Undeclared marks for missing values, such as 1e20, would use up the colour scale.
-_LEAST_MARK = 1e19
 
 
 def draw(
@@ -23,9 +20,6 @@ def draw(
     _draw_ratios(curve, trials, shown)
     left.set_title(f"Original {where}")
     right.set_title(f"Decoded minus original, abs_error={shown:.3g}")
-    is_mark = np.abs(values) >= _LEAST_MARK
-    if not (is_mark | np.isnan(values)).all():
-        values, errors = np.where(is_mark, np.nan, values), np.where(is_mark, np.nan, errors)
     if values.ndim == 1:
         left.plot(values, linewidth=0.7)
         right.plot(errors, ".", markersize=2)
@@ -49,6 +43,7 @@ def _draw_ratios(axes: Axes, trials: Sequence["Trial"], shown: float) -> None:
             axes.plot(*point, "o", markersize=12, fillstyle="none", color="C3")
     axes.set(title="Ratio against error", xlabel="abs_error", ylabel="Compression ratio")
     axes.margins(0.15)
+    axes.yaxis.set_major_locator(LogLocator(subs=(1, 2, 5)))
     axes.yaxis.set_major_formatter("{x:g}")
     axes.tick_params(axis="y", which="minor", labelleft=False)
     axes.grid(which="both", alpha=0.25)

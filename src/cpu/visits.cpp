@@ -34,7 +34,7 @@ class TileReader {
   HWY_NOINLINE HWY_FLATTEN const Reading<Warp>& read(const TileSpot& spot, Form form = {}) {
     const std::uint64_t name = std::uint64_t{spot.segment_number} << 32 | spot.first_value;
     if (name == last_name_) return reading_;
-    last_name_ = form.keeps_codes || form.keeps_runs ? kNoTile : name;
+    last_name_ = form.keeps_codes || form.keeps_runs || form.keeps_reference ? kNoTile : name;
     const std::size_t size = std::size_t{4} * spot.entry.word_count();
     prefetch(spot.record, kAheadBytes, size);
     // Stages only read a record, but may read past it.
@@ -43,7 +43,9 @@ class TileReader {
       copy_.fill(0);
       record = static_cast<std::uint32_t*>(std::memcpy(copy_.data(), spot.record, size));
     }
-    return reading_ = decode_spot<Pipeline>(tile_, index_.type, precision_, spot, form, record);
+    // In place, since a copy of it takes a tenth as long as a light tile does.
+    return *new (&reading_)
+        Reading<Warp>(decode_spot<Pipeline>(tile_, index_.type, precision_, spot, form, record));
   }
 
   Word at(unsigned row, unsigned lane) { return tile_.at(row, lane); }
@@ -96,16 +98,29 @@ HWY_NOINLINE HWY_FLATTEN void each_item(const Chore chore, Interval items) {
   }
 }
 
+/// With it, a window takes a hundred ids of each list, or all that there are.
+std::uint32_t table_bytes_for(const lists::Search& search, std::uint64_t query) {
+  constexpr std::uint64_t kMostBytes = 256 << 20;
+  constexpr std::uint64_t kBytesPerId = 32;
+  std::uint64_t bytes = 0;
+  for (std::uint64_t i = search.query_starts[query]; i < search.query_starts[query + 1]; ++i)
+    bytes += lesser<std::uint64_t>(lists::kTableBytes / kLanes,
+                                   kBytesPerId * (search.terms[i].end - search.terms[i].begin));
+  return static_cast<std::uint32_t>(
+      std::bit_ceil(std::clamp<std::uint64_t>(bytes, lists::kTableBytes, kMostBytes)));
+}
+
 template <class Word>
 HWY_NOINLINE HWY_FLATTEN void answer(const TileIndex& index, const lists::Search& search, Interval queries) {
-  const Block memory = allocate(sizeof(lists::Board) + search.shortlist_bytes<Word>() +
-                                lists::kMostTableBytes + lists::kSpareBytes);
   TileReader<Word> reader(index);
   const OneThread team;
-  for (std::uint64_t query = queries.begin; query < queries.end; ++query)
-    lists::Searcher(search, query, reader, team, *reinterpret_cast<lists::Board*>(memory.get()),
-                    lists::kMostTableBytes)
+  for (std::uint64_t query = queries.begin; query < queries.end; ++query) {
+    const std::uint32_t table_bytes = table_bytes_for(search, query);
+    const Block memory =
+        allocate(sizeof(lists::Board) + search.shortlist_bytes<Word>() + table_bytes + lists::kSpareBytes);
+    lists::Searcher(search, query, reader, team, *reinterpret_cast<lists::Board*>(memory.get()), table_bytes)
         .run();
+  }
 }
 
 template <class Word>

@@ -40,7 +40,8 @@ struct alignas(16) Board {
   std::uint32_t has_overflowed;
 };
 
-inline constexpr std::uint32_t kMostTableBytes = 64 << 10;
+/// For up to 32 lists. Each window costs a tile of every list, and so a CPU takes more for more.
+inline constexpr std::uint32_t kTableBytes = 64 << 10;
 /// After the table, and of no meaning.
 inline constexpr std::uint32_t kSpareBytes = 4 * kLanes;
 
@@ -164,6 +165,8 @@ class Searcher {
         1 + Warp::share_sum(term_count_, [&](std::uint64_t i) { return terms_[i].end - terms_[i].begin; }));
     float width = static_cast<float>(greatest - low_) * half_full / id_count;
     const float least_hashed = width < 16 * direct_width ? kMostWidth : 2 * direct_width;
+    float step = 4;
+    bool had_overflowed = false;
     for (bool is_done = term_count_ == 0; !is_done;) {
       width = lesser(width, static_cast<float>(greatest - low_));
       is_direct_ = lesser(width, kMostWidth / 2) < least_hashed;
@@ -175,8 +178,13 @@ class Searcher {
       const bool has_overflowed = board_.has_overflowed != 0;
       has_overflowed ? clear_table() : drain();
       team_.sync();
+      // One id far from the others can make the guess wrong by many powers of two, and so steps grow.
+      step = has_overflowed == had_overflowed && (has_overflowed || board_.distinct < kLanes)
+                 ? lesser(2 * step, 256.0F)
+                 : 4;
+      had_overflowed = has_overflowed;
       const float growth =
-          has_overflowed ? 0.25F : lesser(8.0F, half_full / static_cast<float>(board_.distinct + 1));
+          has_overflowed ? 1 / step : lesser(2 * step, half_full / static_cast<float>(board_.distinct + 1));
       width = growth * (static_cast<float>(span_) + 1);
       is_done = !has_overflowed && span_ == greatest - low_;
       if (!has_overflowed) low_ += span_ + 1;
@@ -220,6 +228,7 @@ class Searcher {
       const auto starts = Warp::exclusive_sum(tile_counts);
       const std::uint32_t total = Warp::sum(tile_counts);
       for (; next < total; next += team_.warp_count) {
+        if (!is_direct_ && team_.any_in_warp(load_atomically(board_.has_overflowed) != 0)) return;
         const unsigned owner =
             count_ones(Warp::ballot([&](unsigned lane) { return starts[lane] <= next; })) - 1;
         count_tile(terms_[first + owner], Warp::pick(first_tiles, owner) + next - Warp::pick(starts, owner));

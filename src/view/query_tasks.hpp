@@ -64,7 +64,7 @@ struct Aggregate {
     Warp::each_of(lanes, [&](unsigned lane) {
       const Sieve<Reader> sieve(reader, filter, zones, tile(lane));
       if (sieve.verdict != Verdict::some || sieve.spot.entry.kind() != TileKind::coded ||
-          sieve.spot.is_near_end || !is_near(sieve))
+          sieve.spot.is_near_end || !sieve.spot.segment->is_for_and_packer() || !is_near(sieve))
         return;
       records[lane] = reader.index().tiles[tile(lane)].byte_and_entry;
       leasts[lane] = sieve.least();
@@ -74,9 +74,11 @@ struct Aggregate {
     BITFOLD_NO_UNROLL
     for (std::uint32_t left = taken; left != 0; left &= left - 1) {
       const unsigned lane = lowest_one(left);
-      reader.read(reader.index().template whole_spot<typename Reader::Pipeline>(tile(lane),
-                                                                                Warp::pick(records, lane)));
-      take_near(reader, order_of(reader), Warp::pick(leasts, lane), Warp::pick(spans, lane), tally);
+      const TileSpot spot = reader.index().template whole_spot<typename Reader::Pipeline>(
+          tile(lane), Warp::pick(records, lane));
+      const std::uint32_t reference = reader.read(spot, {.keeps_reference = true}).reference;
+      take_near(reader, reference, order_of(reader), Warp::pick(leasts, lane), Warp::pick(spans, lane),
+                tally);
     }
     return taken;
   }
@@ -87,14 +89,16 @@ struct Aggregate {
     Sieve<Reader> sieve(reader, filter, zones, static_cast<std::uint32_t>(tile));
     if (sieve.verdict == Verdict::none) return;
     if (sieve.verdict == Verdict::all && !sieve.has_mask() && take_zone(sieve.zone, tally)) return;
-    const auto candidates = sieve.candidates();
-    if (sieve.has_mask() && !Masks<Footprint<Warp>>::any(candidates)) return;
+    typename Warp::Words candidates;
+    if (sieve.has_mask() && !Masks<Footprint<Warp>>::any(candidates = sieve.candidates())) return;
     const bool is_full = !sieve.has_mask() && sieve.zone.count == sieve.spot.extent.volume();
-    const Reading<Warp> reading = sieve.read({want == Want::count, is_full && tile_sums == nullptr});
+    const Reading<Warp>& reading = sieve.read({want == Want::count, is_full && tile_sums == nullptr,
+                                               sieve.spot.segment->is_for_and_packer() && is_near(sieve)});
     if (BITFOLD_RARELY(reading.has_runs)) return take_runs(reader, sieve, reading, tally);
     if (is_near(sieve))
-      return take_near(reader, sieve.order, sieve.least(), static_cast<std::uint32_t>(sieve.span()), tally);
-    const auto matches = sieve.matches(candidates, reading);
+      return take_near(reader, reading.reference, sieve.order, sieve.least(),
+                       static_cast<std::uint32_t>(sieve.span()), tally);
+    const auto matches = sieve.matches(sieve.has_mask() ? candidates : sieve.footprint.inside(), reading);
     Warp::each([&](unsigned lane) { tally.counts[lane] += count_ones(matches[lane]); });
     if (want == Want::count) return;
     if (tile_sums == nullptr) return take_matches(reader, sieve, matches, tally);
@@ -133,17 +137,20 @@ struct Aggregate {
   /// A value takes a multiply-add, a comparison and an addition, which a GPU shares out among two of its
   /// units.
   template <class Reader, class Word>
-  BITFOLD_FN static void take_near(Reader& reader, Order<Word> order, Word least, std::uint32_t span,
-                                   TallyFor<Reader>& tally) {
+  BITFOLD_FN static void take_near(Reader& reader, std::uint32_t reference, Order<Word> order, Word least,
+                                   std::uint32_t span, TallyFor<Reader>& tally) {
     // The low bits of a distance from the least match are the same in a key and in its word.
-    const std::uint32_t offset = 1 - (static_cast<std::uint32_t>(least ^ order.sign) << kCountBits);
+    const std::uint32_t offset =
+        1 + ((reference - static_cast<std::uint32_t>(least ^ order.sign)) << kCountBits);
     const std::uint32_t bits = static_cast<std::uint32_t>(order.bits) << kCountBits | low_ones(kCountBits);
     const std::uint32_t most = (lesser(span, ~0U >> kCountBits) << kCountBits) + 1;
     typename Reader::Warp::Words both{};
-    each_read_word(reader, [&both, offset, bits, most](Word word, unsigned, unsigned lane) {
-      const std::uint32_t marked = ((static_cast<std::uint32_t>(word) << kCountBits) + offset) & bits;
-      add_if_at_most(both[lane], marked, most);
-    });
+    const auto add_up = [&](auto kept) BITFOLD_INLINED {
+      each_read_word(reader, [&both, offset, kept, most](Word word, unsigned, unsigned lane) {
+        add_if_at_most(both[lane], ((static_cast<std::uint32_t>(word) << kCountBits) + offset) & kept, most);
+      });
+    };
+    bits == ~0U ? add_up(std::integral_constant<std::uint32_t, ~0U>()) : add_up(bits);
     Reader::Warp::each([&](unsigned lane) {
       const std::uint32_t count = both[lane] & low_ones(kCountBits);
       tally.counts[lane] += count;
@@ -159,7 +166,7 @@ struct Aggregate {
         : "+r"(total)
         : "r"(amount), "r"(most));
 #else
-    total += amount <= most ? amount : 0;
+    total += amount & (0U - unsigned{amount <= most});
 #endif
   }
 

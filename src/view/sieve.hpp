@@ -117,7 +117,7 @@ class Sieve {
   }
 
   /// Codes are left as they are if `form` allows it and the range can follow them.
-  BITFOLD_FN Reading<Warp> read(Form form) {
+  BITFOLD_FN decltype(auto) read(Form form) {
     form.keeps_codes = Reader::Pipeline::kTakesDictionaries && form.keeps_codes && filter_.codes != nullptr &&
                        filter_.codes[spot.segment_number].is_usable;
     if (form.keeps_codes) {

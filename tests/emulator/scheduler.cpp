@@ -99,6 +99,7 @@ bool step_warp(Block& block, unsigned warp, bool is_backwards) {
   bool has_run = false;
   for (unsigned i = 0; i < 32; ++i) {
     threadIdx.x = 32 * warp + (is_backwards ? 31 - i : i);
+    if (threadIdx.x >= block.threads.size()) continue;
     Thread& thread = block.threads[threadIdx.x];
     if (!thread.can_run()) continue;
     thread.awaited = nullptr;
@@ -135,7 +136,7 @@ void run_grid(unsigned block_count, unsigned block_threads, std::size_t shared_b
     for (; !waiting.empty() && blocks.size() < kResidentBlocks; waiting.pop_back()) {
       const uint4 garbage{0xDEADBEEF, 0xFFFFFFFF, 0x80000001, 0x5A5A5A5A};
       blocks.push_back({waiting.back(), block_threads, std::vector<Thread>(block_threads),
-                        std::vector<WarpState>(block_threads / 32),
+                        std::vector<WarpState>((block_threads + 31) / 32),
                         std::vector((shared_bytes + 15) / 16, garbage)});
       start(blocks.back(), kernel);
     }

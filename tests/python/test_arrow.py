@@ -179,3 +179,22 @@ def test_the_event_of_a_device_array_is_waited_for():
     words[12] = ctypes.addressof(handle)
     frame = bitfold.compress(type("Late", (), {"__arrow_c_device_array__": lambda _: (schema, capsule)})())
     assert bitfold.decompress(frame.get()).equals(pc.add(array, 1))
+
+
+def test_nulls_are_never_turned_into_nan():
+    pandas, values = pytest.importorskip("pandas"), [2**60 + 1, None]
+    series = pandas.Series(values, dtype="Int64")
+    assert bitfold.decompress(bitfold.compress(series)).to_pylist() == values
+    for call, given in [
+        (bitfold.compress, series.array),
+        (bitfold.compress, pandas.Index(series)),
+        (bitfold.Plan, pa.array(values)),
+    ]:
+        with pytest.raises(TypeError, match="nulls would be lost"):
+            call(given)
+
+
+def test_times_of_day_compare_with_their_own_kind():
+    lazy = bitfold.open(bitfold.compress(pa.array([1, 61, 3600], pa.time32("s"))))
+    assert (lazy > lazy[0]).count() == (lazy >= datetime.time(0, 1, 0, 5)).count() == 2
+    assert lazy.max() == np.timedelta64(1, "h")

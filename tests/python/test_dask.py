@@ -36,7 +36,13 @@ def test_the_result_is_whole_after_a_worker_is_killed(tmp_path, monkeypatch):
 
     values = field((100, 120, 130)) * np.linspace(1, 50, 100, dtype="f4")[:, None, None]
     values[:40, :50], values[70, 3] = -9999, 1e30
-    source = zarr.create_array(tmp_path / "source", data=values, chunks=(32, 32, 64), fill_value=-9999)
+    source = zarr.create_array(
+        tmp_path / "source",
+        data=values,
+        chunks=(32, 32, 64),
+        attributes={"_FillValue": -9999},
+        dimension_names=list("zyx"),
+    )
     target, marker = tmp_path / "target", tmp_path / "killed"
     options = {
         "n_workers": 2,
@@ -55,7 +61,7 @@ def test_the_result_is_whole_after_a_worker_is_killed(tmp_path, monkeypatch):
     stored = zarr.open_array(target)
     assert 0 < largest_error(values, stored[:]) == error <= bound < 3
     assert np.array_equal(stored[:] == -9999, values == -9999)
-    assert stored.shards == (32, 32, 64)
+    assert (stored.shards, stored.metadata.dimension_names) == ((32, 32, 64), ("z", "y", "x"))
 
 
 def test_the_example_notices_a_value_that_is_lost(monkeypatch):

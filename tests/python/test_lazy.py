@@ -1,3 +1,4 @@
+import datetime
 import operator
 import pickle
 
@@ -172,3 +173,14 @@ def test_sums_do_not_wrap():
     assert (array < 2**80).count() == 3
     with pytest.raises(OverflowError):
         array.sum()
+
+
+def test_times_past_the_range_of_the_unit_do_not_wrap():
+    array = opened(np.array(["2020-01-01", "2021-01-01"], "M8[ns]"))
+    assert (array < datetime.datetime.max).count() == (array > datetime.datetime(1600, 1, 1)).count() == 2
+
+
+def test_truth_and_rows_are_as_in_numpy():
+    assert not opened(np.array([0]))
+    matrix, column = field((5, 7)), np.arange(5)
+    assert_same(opened(matrix)[opened(column) > 1], matrix[column > 1])

@@ -133,3 +133,17 @@ def test_gpu_buffers_give_the_same_chunks():
     assert {key: data.to_bytes() for key, data in on_gpu.items()} == {
         key: data.to_bytes() for key, data in on_host.items()
     }
+
+
+@pytest.mark.parametrize("settings", [{"abs_error": 0.37}, {"pointwise_error": 0.01}])
+@pytest.mark.parametrize(
+    ("level", "mark", "other"),
+    [(-6000, -9999, -6000), (50, -999, 2500.5), (50, -999.9, 1e20), (50, 65535, -1e6 / 3), (50, -777, 50)],
+)
+def test_an_undeclared_mark_is_kept_beside_padding_and_outliers(level, mark, other, settings):
+    values = field(SHAPE) + level
+    values[1::4, 1::3, 1::3], values[::3, ::3, ::3] = other, mark
+    array = create({}, settings=settings)
+    array[:] = values
+    assert_same(array[:] == np.float32(mark), values == np.float32(mark))
+    assert_same(array[:] == np.float32(1e20), values == np.float32(1e20))

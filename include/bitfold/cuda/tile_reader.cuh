@@ -39,15 +39,6 @@ class TileReader {
     }
   }
 
-  /// Starts its record on the way to the cache.
-  BITFOLD_DEVICE static void prefetch(const TileSpot& spot) {
-    constexpr unsigned kLineWords = 32;
-    const unsigned word = kLineWords * Warp::lane();
-    const unsigned size = spot.entry.word_count();
-    if (size > 0 && word < size + kLineWords - 1)
-      prefetch_to_l2(spot.record + std::size_t{4} * lesser(word, size - 1));
-  }
-
   /// Of the tile that was last read. The row must be known to the compiler.
   BITFOLD_DEVICE Word at(unsigned row, unsigned lane) {
     if constexpr (kIsInline) return tile_.at(row, lane);

@@ -45,6 +45,10 @@ struct Warp {
     f(lane());
   }
   template <class F>
+  BITFOLD_DEVICE static void each_apart(F f) {
+    f(lane());
+  }
+  template <class F>
   BITFOLD_DEVICE static void each_of(std::uint32_t lanes, F f) {
     if ((lanes >> lane() & 1) != 0) f(lane());
   }

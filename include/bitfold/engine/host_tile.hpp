@@ -42,6 +42,7 @@ class HostTile : public TileState<Word, HostWarp> {
 
   template <class F>
   BITFOLD_FN void map(F f) {
+    BITFOLD_HOST_PRAGMA("GCC unroll 4")
     for (Word& word : words_) word = f(word);
   }
 

@@ -23,6 +23,12 @@ struct SerialWarp {
     for (unsigned lane = 0; lane < kLanes; ++lane) f(lane);
   }
   template <class F>
+  BITFOLD_FN static void each_apart(F f) {
+    BITFOLD_HOST_PRAGMA("GCC ivdep")
+    BITFOLD_NO_UNROLL
+    for (unsigned lane = 0; lane < kLanes; ++lane) f(lane);
+  }
+  template <class F>
   BITFOLD_FN static void each_of(std::uint32_t lanes, F f) {
     for (; lanes != 0; lanes &= lanes - 1) f(lowest_one(lanes));
   }

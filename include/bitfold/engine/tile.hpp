@@ -41,6 +41,7 @@
 //
 //   Lanes<T>                   One T for each lane, indexed by lane.
 //   each(f), lanes(f)          Runs f(lane) for each lane; `lanes` collects the results.
+//   each_apart(f)              The same, where no lane reads what another writes.
 //   sum, min, max, fold, ballot   Reductions. `ballot` gathers one bit from each lane.
 //   share(n, f), share_sum(n, f)   Runs f(i) for each i below n in some lane; the second adds the results.
 //   each_of(lanes, f), once(f)   Runs f(lane) for the lanes whose bit is set; or f() in lane 0.
@@ -155,6 +156,9 @@ struct TileState {
   const Precision* precision = nullptr;
   /// Where the words are codes into a dictionary, how many entries that has.
   std::uint32_t entry_count = 0;
+  /// Where a reader sets the first, `for` leaves its reference in the second, and adds it to no word.
+  bool keeps_reference = false;
+  Word reference = 0;
   Record<Warp> record;
   Runs runs[kMaxRunDepth];  ///< Innermost first.
 

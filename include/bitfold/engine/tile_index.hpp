@@ -4,6 +4,7 @@
 
 #include "bitfold/engine/decode_values.hpp"
 #include "bitfold/engine/tiling.hpp"
+#include "bitfold/stages/frame_of_reference.hpp"
 
 namespace bitfold {
 
@@ -16,6 +17,10 @@ struct IndexedSegment {
   std::uint32_t entry_count = 0;  ///< Of its dictionary, which `entries` has as an array of the frame's type.
   const void* entries = nullptr;
   bool reads_points = false;  ///< Whether `PointStages` runs it.
+
+  [[nodiscard]] BITFOLD_FN bool is_for_and_packer() const {
+    return program.size == 2 && program.stages[0].id() == FrameOfReference::kId && entry_count == 0;
+  }
 };
 
 struct alignas(16) IndexedTile {
@@ -112,6 +117,7 @@ bool can_decode(const ArraySpec& spec, const IndexedSegment& segment) {
 struct Form {
   bool keeps_codes = false;      ///< Of a dictionary.
   bool keeps_runs = false;       ///< Leaves one word for each run, where the tile has runs and no nulls.
+  bool keeps_reference = false;  ///< Of `for`, in a segment that `is_for_and_packer`.
   bool takes_any_order = false;  ///< Of the words that `at` gives.
 };
 
@@ -119,8 +125,9 @@ struct Form {
 template <class Warp>
 struct Reading {
   typename Warp::Words nulls;
-  typename Warp::Words run_ends;
+  typename Warp::Words run_ends;  ///< Only if it `has_runs`.
   bool has_runs;
+  std::uint32_t reference;  ///< The low half of what is still to be added to each word.
   Faults faults;
 };
 
@@ -139,6 +146,8 @@ BITFOLD_FN auto decode_spot(Tile& tile, Type type, const Precision& precision, c
                             Form form, std::uint32_t* record) {
   const IndexedSegment& segment = *spot.segment;
   aim_at<Pipeline>(tile, type, precision, spot);
+  tile.keeps_reference = form.keeps_reference;
+  tile.reference = 0;
   Reading<typename Tile::Warp> reading;
   reading.nulls = Nulls<Tile>::none();
   reading.has_runs = Pipeline::kGenerality == Generality::general && form.keeps_runs &&
@@ -148,7 +157,8 @@ BITFOLD_FN auto decode_spot(Tile& tile, Type type, const Precision& precision, c
                                            spot.entry, record, reading.nulls, [&] {
                                              if (!form.keeps_codes) look_up_entries(tile, segment.entries);
                                            });
-  reading.run_ends = reading.has_runs ? tile.runs[0].ends : Nulls<Tile>::none();
+  reading.reference = static_cast<std::uint32_t>(tile.reference);
+  if (reading.has_runs) reading.run_ends = tile.runs[0].ends;
   return reading;
 }
 

@@ -20,7 +20,12 @@ struct FrameOfReference : StageDefaults {
 
   template <class Tile>
   BITFOLD_FN static void decode(Tile& tile, std::uint32_t /*settings*/) {
-    add_to_words(tile, tile.record.template pop_number<typename Tile::Word>());
+    const auto reference = tile.record.template pop_number<typename Tile::Word>();
+    if (tile.keeps_reference) {
+      tile.reference = reference;
+    } else {
+      add_to_words(tile, reference);
+    }
   }
 };
 

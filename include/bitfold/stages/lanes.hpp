@@ -157,28 +157,33 @@ struct FastLanes : StageDefaults {
       typename Tile::template Bundles<std::conditional_t<kIsNarrow, Element, std::uint8_t>> bundles;
       tile.discard();
       with_width<Tile>(width, [&](auto known_width) BITFOLD_INLINED {
-        for_each_part(
-            known_width, [&](unsigned row, unsigned shift, unsigned count, unsigned bit) BITFOLD_INLINED {
-              const unsigned used = bit % kUnitBits;
-              const auto bits = Warp::lanes([=](unsigned lane) BITFOLD_INLINED {
-                const std::uint32_t low = payload[word_at(bit / kUnitBits, lane, known_width)];
-                if (!std::is_integral_v<decltype(known_width)> && used + count <= kUnitBits)
-                  return !kIsNarrow && count == 8 && used % 8 == 0 ? with_low_byte(0U, low, used / 8)
-                                                                   : low >> used & low_bits(count);
-                const std::uint32_t high = payload[word_at(bit / kUnitBits + 1, lane, known_width)];
-                if constexpr (!kIsNarrow) return funnel_right(low, high, used) & low_bits(count);
-                const std::uint32_t left = low_bits(kUnitBits - used);
-                return ((low >> used & left) | (high << (kUnitBits - used) % 32 & ~left)) & low_bits(count);
-              });
+        for_each_part(known_width, [&](unsigned row, unsigned shift, unsigned count,
+                                       unsigned bit) BITFOLD_INLINED {
+          const unsigned used = bit % kUnitBits;
+          const auto put = [&](auto bits_for) BITFOLD_INLINED {
+            Warp::each_apart([&](unsigned lane) BITFOLD_INLINED {
+              const std::uint32_t bits = bits_for(payload[word_at(bit / kUnitBits, lane, known_width)], lane);
               if constexpr (kIsNarrow) {
-                bundles[row] = bits;
+                bundles[row][lane] = bits;
               } else {
-                Warp::each([&](unsigned lane) {
-                  auto& word = tile.at(row, lane);
-                  word = (shift > 0 ? word : 0) | typename Tile::Word{bits[lane]} << shift;
-                });
+                auto& word = tile.at(row, lane);
+                word = (shift > 0 ? word : 0) | typename Tile::Word{bits} << shift;
               }
             });
+          };
+          const std::uint32_t mask = low_bits(count);
+          constexpr bool kIsKnown = !std::is_integral_v<decltype(known_width)>;
+          if (kIsKnown && !kIsNarrow && count == 8 && used % 8 == 0)
+            return put([=](std::uint32_t low, unsigned) { return with_low_byte(0U, low, used / 8); });
+          if ((kIsKnown || !Tile::kWantsConstantWidths) && used + count <= kUnitBits)
+            return put([=](std::uint32_t low, unsigned) { return low >> used & mask; });
+          put([=](std::uint32_t low, unsigned lane) BITFOLD_INLINED {
+            const std::uint32_t high = payload[word_at(bit / kUnitBits + 1, lane, known_width)];
+            if constexpr (!kIsNarrow) return funnel_right(low, high, used) & mask;
+            const std::uint32_t left = low_bits(kUnitBits - used);
+            return ((low >> used & left) | (high << (kUnitBits - used) % 32 & ~left)) & mask;
+          });
+        });
       });
       if constexpr (kIsNarrow) tile.template set_bundles<Element>(bundles);
     }

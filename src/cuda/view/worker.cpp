@@ -99,7 +99,7 @@ class DeviceWorker final : public view::Worker {
     kernel.shared_bytes += has_wide_words(frame.index.type) ? search.shortlist_bytes<std::uint64_t>()
                                                             : search.shortlist_bytes<std::uint32_t>();
     const std::uint32_t table_bytes =
-        lesser(lists::kMostTableBytes, (kernel.most_shared_bytes - kernel.shared_bytes) / 16 * 16);
+        lesser(lists::kTableBytes, (kernel.most_shared_bytes - kernel.shared_bytes) / 16 * 16);
     kernel.shared_bytes += table_bytes;
     kernel.prepare();
     constexpr std::uint64_t kGridQueries = 1 << 30;
