@@ -4,6 +4,8 @@ if(NOT DEFINED BITFOLD_CUDA)
   if(NOT CMAKE_CUDA_COMPILER)
     unset(CMAKE_CUDA_COMPILER CACHE)
   endif()
+  # NVIDIA's packages put nvcc here and leave PATH alone.
+  set(ENV{PATH} "$ENV{PATH}:/usr/local/cuda/bin")
   include(CheckLanguage)
   check_language(CUDA)
   if(CMAKE_CUDA_COMPILER)

@@ -88,6 +88,13 @@ class Home(ABC):
         return array if home is self else self.from_numpy(home.to_numpy(array))
 
 
+def _usable(gpu: int) -> int:
+    """A library that cannot use the GPU would take its addresses for the host's."""
+    if reason := _native.cuda_unavailable_reason():
+        raise RuntimeError(f"the array is on a GPU, which bitfold cannot use: {reason}")
+    return gpu
+
+
 class NumPy(Home):
     def empty(self, shape: Shape, element: Element) -> Any:
         return np.empty(shape, numpy_dtype(element))
@@ -115,7 +122,7 @@ class CuPy(Home):
     def __init__(self, gpu: int) -> None:
         import cupy
 
-        self.xp, self.gpu = cupy, gpu
+        self.xp, self.gpu = cupy, _usable(gpu)
 
     def current(self) -> contextlib.AbstractContextManager[Any]:
         return self.xp.cuda.Device(self.gpu)  # type: ignore[no-any-return]
@@ -150,7 +157,7 @@ class Torch(Home):
         if device.type not in ("cpu", "cuda"):
             raise TypeError(f"bitfold takes tensors on the CPU and on CUDA devices, and not on {device}")
         self.xp, self._device = sys.modules["torch"], device
-        self.gpu = device.index if device.type == "cuda" else None
+        self.gpu = _usable(device.index) if device.type == "cuda" else None
 
     def dtype(self, element: Element) -> Any:
         return getattr(self.xp, FRAMEWORK_NAMES[without_time(element)[0]])
@@ -192,7 +199,7 @@ class Jax(Home):
             raise TypeError(f"bitfold takes arrays on the CPU and on CUDA devices, and not on {device}")
         self._jax, self._device = sys.modules["jax"], device
         self.xp = self._jax.numpy
-        self.gpu = None if device.platform == "cpu" else device.local_hardware_id
+        self.gpu = None if device.platform == "cpu" else _usable(device.local_hardware_id)
 
     def dtype(self, element: Element) -> Any:
         dtype = super().dtype(element)
