@@ -170,7 +170,7 @@ def stores(
         "bitfold, Zarr 3": {"serializer": bitfold.zarr.Codec(abs_error=error), "compressors": None},
     }
     # By default Zarr first compares each chunk with the fill value, on one thread.
-    for store, writes_all in (("Zarr", False), ("Zarr, write_empty_chunks", True)):
+    for store, writes_all in (("Zarr", False), ("Zarr, all chunks", True)):
         for name, codec in codecs.items():
             stored = zarr.create_array(
                 folder / "store.zarr",

@@ -16,8 +16,9 @@ struct Table {
   Column day, quantity, discount, price;
 };
 
+// The raw kernel is faster with more registers, and the other with more warps.
 template <class Column>
-__global__ void __launch_bounds__(kWarps * 32, 4)
+__global__ void __launch_bounds__(kWarps * 32, std::is_same_v<Column, RawArray<int>> ? 3 : 4)
     revenue(const Table<Column> table, unsigned long long* total) {
   __shared__ bitfold::TileScratch<int> all_scratch[kWarps];
   auto& scratch = all_scratch[threadIdx.x / 32];

@@ -9,6 +9,11 @@ from ._memory import Source
 from ._options import Level, bound_of, options_of
 
 
+def threads_for(chunk_bytes: int) -> int:
+    """Zarr and Dask code many chunks at once, and so only a large one gets more threads of its own."""
+    return 1 + chunk_bytes // (16 << 20)
+
+
 @dataclass(frozen=True, kw_only=True)
 class ChunkSettings:
     """Arrays that are not floats are stored losslessly, whatever the bound."""
@@ -44,5 +49,8 @@ class ChunkSettings:
         return options_of(self.abs_error, None, self.pointwise_error, fill_value, self.level)
 
     def compress_chunk(self, chunk: Source, store_fill: float | None = None) -> Any:
-        options = _native.chunk_options(chunk.view(), self._options(store_fill), chunk.home.execution())
-        return compress_source(chunk, options)
+        threads = threads_for(chunk.values.nbytes)
+        options = _native.chunk_options(
+            chunk.view(), self._options(store_fill), chunk.home.execution(threads)
+        )
+        return compress_source(chunk, options, threads)

@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 from numcodecs import abc, compat
 
-from ._chunks import ChunkSettings
+from ._chunks import ChunkSettings, threads_for
 from ._frames import decompress
 from ._memory import Frame, Source
 from ._options import Level
@@ -54,8 +54,9 @@ class Codec(abc.Codec):  # type: ignore[misc]
 
     def decode(self, buf: Any, out: Any = None) -> Any:
         frame = Frame(compat.ensure_contiguous_ndarray_like(buf).view(np.uint8))
-        marks = frame.header().spec.label.split()
-        chunk = decompress(frame.bytes, like=frame.bytes)
+        spec = frame.header().spec
+        marks = spec.label.split()
+        chunk = decompress(frame.bytes, like=frame.bytes, threads=threads_for(spec.byte_count))
         if _SWAPPED in marks:
             chunk = chunk.astype(chunk.dtype.newbyteorder(">"))
         return compat.ndarray_copy(chunk.T if _FORTRAN in marks else chunk, out)

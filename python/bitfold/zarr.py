@@ -10,7 +10,7 @@ from zarr.core.array_spec import ArraySpec
 from zarr.core.buffer import Buffer, NDBuffer
 from zarr.core.common import JSON, parse_named_configuration
 
-from ._chunks import ChunkSettings
+from ._chunks import ChunkSettings, threads_for
 from ._elements import element_of, is_float
 from ._frames import decompress
 from ._homes import locate
@@ -60,7 +60,8 @@ class Codec(ChunkSettings, ArrayBytesCodec):
     def _decode_sync(self, chunk_bytes: Buffer, chunk_spec: ArraySpec) -> NDBuffer:
         dtype = chunk_spec.dtype.to_native_dtype().newbyteorder("=")
         chunk = chunk_spec.prototype.nd_buffer.empty(chunk_spec.shape, dtype)
-        decompress(chunk_bytes.as_array_like(), out=chunk.as_ndarray_like())
+        out: Any = chunk.as_ndarray_like()
+        decompress(chunk_bytes.as_array_like(), out=out, threads=threads_for(out.nbytes))
         return chunk
 
     async def _encode_single(self, chunk_data: NDBuffer, chunk_spec: ArraySpec) -> Buffer:

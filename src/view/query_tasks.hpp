@@ -90,7 +90,10 @@ struct Aggregate {
     if (sieve.verdict == Verdict::none) return;
     if (sieve.verdict == Verdict::all && !sieve.has_mask() && take_zone(sieve.zone, tally)) return;
     typename Warp::Words candidates;
-    if (sieve.has_mask() && !Masks<Footprint<Warp>>::any(candidates = sieve.candidates())) return;
+    if (sieve.has_mask()) {
+      candidates = sieve.candidates();
+      if (!Masks<Footprint<Warp>>::any(candidates)) return;
+    }
     const bool is_full = !sieve.has_mask() && sieve.zone.count == sieve.spot.extent.volume();
     const Reading<Warp>& reading = sieve.read({want == Want::count, is_full && tile_sums == nullptr,
                                                sieve.spot.segment->is_for_and_packer() && is_near(sieve)});
