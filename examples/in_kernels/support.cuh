@@ -86,7 +86,6 @@ struct RawArray {
 
   __device__ std::uint32_t tile_count() const { return tiles; }
 
-  /// Its loads already keep memory busy.
   /// In loads of 16 bytes, since it does not matter here which lane gets which values.
   __device__ Tile read_tile(std::uint32_t number, bitfold::TileScratch<T>& /*scratch*/) const {
     const auto* quads = reinterpret_cast<const uint4*>(data + std::size_t{number} * 1024) + threadIdx.x % 32;

@@ -20,7 +20,6 @@ inline constexpr unsigned kReverseFlag = 0x100;
 inline constexpr int kMaxRank = 32;
 inline constexpr int kIntegerClass = 0;
 inline constexpr int kFloatClass = 1;
-inline constexpr int kLittleEndian = 0;
 inline constexpr int kBigEndian = 1;
 inline constexpr int kUnsigned = 0;
 inline constexpr int kUserDefinedFill = 2;

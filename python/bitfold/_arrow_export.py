@@ -78,7 +78,7 @@ def present(raw: Any, spec: _native.Spec, home: Home) -> Any:
         raw, home = _as_own(raw, home)
         with home.current():
             values = home.xp.packbits(raw[: spec.value_count], bitorder="little")
-        home.to_numpy(values[:1])  # Waits for them.
+        home.wait()
     validity = home.address(raw) + spec.validity_offset if spec.nullable and spec.value_count else 0
     array = (spec.value_count, -1 if validity else 0, 0, [validity, home.address(values)], None)
     return _finish((label.format, True, None), array, (raw, values), home, label.is_chunked)
@@ -91,7 +91,7 @@ def present_lists(ids: Any, offsets: Any, spec: _native.Spec, home: Home, label:
         raise _native.FrameError(f"the frame's label {spec.label!r} does not fit lists")
     format = format if offsets[-1] <= _MOST_SMALL_OFFSET else "+L"
     offsets = home.from_numpy(offsets.astype(numpy_dtype(LIST_OFFSETS[format])))
-    home.to_numpy(offsets[:1])  # Waits for them.
+    home.wait()
     schema = (format, True, (format_for(spec.element), not label.format.endswith("!"), None))
     child = (spec.value_count, 0, 0, [0, home.address(ids)], None)
     array = (len(offsets) - 1, 0, 0, [0, home.address(offsets)], child)

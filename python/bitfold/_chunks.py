@@ -1,5 +1,6 @@
 """What the codecs for chunked stores have in common."""
 
+import math
 from dataclasses import asdict, dataclass
 from typing import Any
 
@@ -34,7 +35,7 @@ class ChunkSettings:
             if (value := getattr(self, name)) is not None:
                 object.__setattr__(self, name, float(value))
         # JSON has no word for these, and they return exactly in any case.
-        if self.fill_value is not None and self.fill_value - self.fill_value != 0:
+        if self.fill_value is not None and not math.isfinite(self.fill_value):
             object.__setattr__(self, "fill_value", None)
         compress_source(Source.of(memoryview(b"").cast("d")), self._options(None))
 

@@ -57,6 +57,11 @@ class Home(ABC):
     def stream(self) -> int:
         return 0
 
+    def wait(self) -> None:
+        """For the work on its stream."""
+        if self.gpu is not None:
+            _native.wait_for(self.stream(), self.gpu)
+
     def current(self) -> contextlib.AbstractContextManager[Any]:
         """In which `xp` works on this device."""
         return contextlib.nullcontext()

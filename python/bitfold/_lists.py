@@ -65,9 +65,7 @@ class Lists:
     def __init__(self, frame: Any, *, like: Any = None, threads: int = 0) -> None:
         frame = Frame(frame)
         self._home = frame.home if like is None else locate(like)[0]
-        self._frame = (
-            frame if self._home.gpu is frame.home.gpu is None else Frame(self._home.adopt(frame.bytes))
-        )
+        self._frame = frame.moved_to(self._home)
         self._threads = threads
         self._native = _native.Lists.of(self._frame.memory, self._execution())
         #: Where each list starts among all ids, and where the last ends.

@@ -61,13 +61,17 @@ class Frame:
     def holds_lists(self) -> bool:
         return _native.holds_lists(self.memory, self.home.execution())
 
+    def moved_to(self, home: Home) -> "Frame":
+        """Host memory serves every framework as it is."""
+        return self if home.gpu is None and self.home.gpu is None else Frame(home.adopt(self.bytes))
+
     def beside(self, home: Home) -> "Frame":
         """For a call that follows `home`'s stream: a frame from another GPU or framework is waited for."""
         if self.home.gpu is None or home.gpu is None or home is self.home:
             return self
         if home.gpu != self.home.gpu:
-            return Frame(home.adopt(self.bytes))
-        self.holds_lists()  # Reading from it ends the work on its own stream.
+            return self.moved_to(home)
+        self.home.wait()
         return self
 
 

@@ -91,7 +91,7 @@ class Plan:
         """Returns the frame. With `out`, a uint8 array on the same device, that is a view of its start."""
         if out is not None:
             return self.enqueue_compress(array, out).result()
-        home = locate(array)[0]
+        home, array = locate(array)
         frame = self._compress(array, home, home.empty((self.max_frame_bytes,), BYTE)).result()
         return home.to_numpy(frame).tobytes() if home.gpu is None else home.copy(frame)
 

@@ -22,7 +22,7 @@ _TILE_VALUES = 1024
 class Reader:
     def __init__(self, frame: Frame, like: Home | None, threads: int) -> None:
         self.home = like or frame.home
-        self.frame = frame if self.home.gpu is frame.home.gpu is None else Frame(self.home.adopt(frame.bytes))
+        self.frame = frame.moved_to(self.home)
         self.threads = threads
         self.header = self.frame.header()
         self.spec = self.header.spec

@@ -1,4 +1,4 @@
-// Turns the capsules of Arrow's Python interface into plain tuples, and back. _arrow.py gives them meaning.
+// Turns the capsules of Arrow's Python interface into plain tuples, and back. Python gives them meaning.
 #include <cstring>
 
 #include "arrow_abi.hpp"

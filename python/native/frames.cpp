@@ -60,6 +60,9 @@ void bind_calls(nb::module_& module) {
       "read_header",
       [](Memory frame, const Execution& execution) { return read_header(span_of(frame), execution); },
       WithoutGil());
+  module.def(
+      "wait_for", [](Address stream, int gpu) { cuda::wait_for(pointer_to<CUstream_st>(stream), gpu); },
+      WithoutGil());
   module.def("pipelines", pipelines_of, WithoutGil());
   module.def("decompress", decompress_all, WithoutGil());
   module.def("decompress_box", decompress_box, WithoutGil());

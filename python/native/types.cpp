@@ -1,6 +1,5 @@
 // The vocabulary of types.hpp, and the passing of memory between the two languages.
 #include <nanobind/ndarray.h>
-#include <nanobind/operators.h>
 
 #include "module.hpp"
 
@@ -68,7 +67,6 @@ void bind_settings(nb::module_& module) {
 
 void bind_headers(nb::module_& module) {
   nb::class_<FrameHeader>(module, "Header")
-      .def_ro("format_version", &FrameHeader::format_version)
       .def_ro("spec", &FrameHeader::spec)
       .def_prop_ro("bound",
                    [](const FrameHeader& header) {

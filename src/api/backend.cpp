@@ -38,8 +38,7 @@ Backend Backend::in_place(std::span<const cuda::Place> places, const Execution& 
   const cuda::Place home = on_device != places.end() ? *on_device : cuda::Place{};
   const Backend backend =
       execution.device == Device::automatic ? at(home, execution) : for_data(execution, {home}, 0);
-  if (const auto reason = backend.is_gpu ? cuda::unavailable_reason(backend.device) : std::nullopt)
-    throw Error(Status::device_error, "cannot use a GPU: " + *reason);
+  backend.check_usable();
   for (const cuda::Place place : places) {
     if (backend.owns(place) || place.kind == cuda::Place::Kind::pinned) continue;
     throw Error(Status::invalid_argument,
@@ -47,6 +46,11 @@ Backend Backend::in_place(std::span<const cuda::Place> places, const Execution& 
                     (backend.is_gpu ? "GPU" : "CPU") + " can address");
   }
   return backend;
+}
+
+void Backend::check_usable() const {
+  if (const auto reason = is_gpu ? cuda::unavailable_reason(device) : std::nullopt)
+    throw Error(Status::device_error, "cannot use a GPU: " + *reason);
 }
 
 std::unique_ptr<Executor> Backend::executor() const {

@@ -20,6 +20,9 @@ struct Backend {
   /// For work that moves nothing between host and device. Throws unless one back end can address all places.
   static Backend in_place(std::span<const cuda::Place> places, const Execution& execution);
 
+  /// Throws if it is a GPU that cannot be used.
+  void check_usable() const;
+
   /// Of its own memory.
   [[nodiscard]] cuda::Place place() const {
     return is_gpu ? cuda::Place{cuda::Place::Kind::device, device} : cuda::Place{};

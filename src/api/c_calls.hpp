@@ -7,6 +7,7 @@
 
 #include "bitfold/bitfold.h"
 #include "bitfold/bitfold.hpp"
+#include "format/refuse.hpp"
 
 namespace bitfold::c {
 
@@ -32,10 +33,6 @@ bitfold_status guarded(Call call) {
   } catch (...) {
     return report(BITFOLD_SYSTEM_ERROR, "an unknown exception was thrown");
   }
-}
-
-[[noreturn]] inline void refuse(const std::string& message) {
-  throw Error(Status::invalid_argument, message);
 }
 
 template <class T>

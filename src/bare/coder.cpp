@@ -7,10 +7,8 @@ namespace bitfold::bare {
 std::unique_ptr<Runner> load(const Recipe& recipe, const Backend& backend) {
   recipe.check_resolved();
   const Passes passes = recipe.passes(!backend.execution.forgo_presets);
-  if (!backend.is_gpu) return cpu::load(passes, backend.execution.threads);
-  if (const auto reason = cuda::unavailable_reason(backend.device))
-    throw Error(Status::device_error, "cannot use a GPU: " + *reason);
-  return cuda::load(passes, backend.device);
+  backend.check_usable();
+  return backend.is_gpu ? cuda::load(passes, backend.device) : cpu::load(passes, backend.execution.threads);
 }
 
 void resolve_range(Recipe& recipe, const ArraySpec& spec, Input& array, const Backend& backend) {

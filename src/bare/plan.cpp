@@ -1,4 +1,5 @@
 #include "bare/coder.hpp"
+#include "format/refuse.hpp"
 
 namespace bitfold::bare {
 
@@ -10,19 +11,16 @@ struct Plan::State {
 
   void check_run(const void* array, std::span<const std::byte> coded, const Outcome* outcome,
                  std::span<std::byte> workspace) const {
-    const auto need = [](bool condition, const std::string& message) {
-      if (!condition) throw Error(Status::invalid_argument, message);
-    };
     const auto is_multiple = [](const void* pointer, unsigned bytes) {
       return reinterpret_cast<std::uintptr_t>(pointer) % bytes == 0;
     };
     check_array_pointer(array, spec);
     check_workspace_size(workspace, runner->workspace_bytes());
-    need(outcome != nullptr, "the pointer to the outcome is null");
-    need(coded.empty() || coded.data() != nullptr, "the pointer to the stream is null");
-    need(is_multiple(workspace.data(), 16), "the workspace is not aligned to 16 bytes");
+    if (outcome == nullptr) refuse("the pointer to the outcome is null");
+    if (!coded.empty() && coded.data() == nullptr) refuse("the pointer to the stream is null");
+    if (!is_multiple(workspace.data(), 16)) refuse("the workspace is not aligned to 16 bytes");
     if (!is_multiple(coded.data(), recipe.alignment()))
-      need(false, "the stream is not aligned to " + std::to_string(recipe.alignment()) + " bytes");
+      refuse("the stream is not aligned to " + std::to_string(recipe.alignment()) + " bytes");
   }
 };
 

@@ -3,12 +3,11 @@
 #include "bare/format_name.hpp"
 #include "bare/stage_text.hpp"
 #include "cpu/float_environment.hpp"
+#include "format/refuse.hpp"
 #include "format/stages.hpp"
 
 namespace bitfold::bare {
 namespace {
-
-[[noreturn]] void refuse(const std::string& message) { throw Error(Status::invalid_argument, message); }
 
 void check_type(const ArraySpec& spec, const Options& options, const Packing& packing) {
   const bool is_real = spec.type == Type::f32 || spec.type == Type::f64;

@@ -1,10 +1,9 @@
+#include "format/refuse.hpp"
 #include "lists/frame.hpp"
 #include "view/call.hpp"
 
 namespace bitfold {
 namespace {
-
-[[noreturn]] void refuse(const std::string& message) { throw Error(Status::invalid_argument, message); }
 
 lists::Integers integers_of(view::Call& call, const ArrayView& array, const std::string& name) {
   if (!lists::is_index_type(array.spec.type))

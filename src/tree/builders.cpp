@@ -1,4 +1,5 @@
 // Everything about a tree that can be checked without reading its buffers.
+#include "format/refuse.hpp"
 #include "plan/executor.hpp"
 #include "tree/encoding.hpp"
 
@@ -10,8 +11,6 @@ using tree::Op;
 
 /// So that no sum of a length and an offset overflows.
 constexpr std::uint64_t kMostOffset = std::uint64_t{1} << 62;
-
-[[noreturn]] void refuse(const std::string& cause) { throw Error(Status::invalid_argument, cause); }
 
 std::string name_of(Type type) { return std::string(type_name(type)); }
 unsigned bits_of(Type type) { return 8 * static_cast<unsigned>(type_bytes(type)); }

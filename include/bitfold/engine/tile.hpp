@@ -21,12 +21,12 @@
 //   at(row, lane) -> Word&     One word, after `arrange_by_rows()` or `discard()`. On a GPU, of a fixed row.
 //   first() -> Word            Word 0.
 //   bundles<E>(), set_bundles<E>(b)   The words as an array of the narrow type E, 32 bits to a lane and row.
-//   strands(order), set_strands(s, order)   The words as engine/strands.hpp has them. Word i of them all is
-//   that
-//                              of place order(i), which must be linear in the bits of i and keep the lowest
-//                              two.
+//   strands(order), set_strands(s, order)   The words as engine/strands.hpp has them. Word i of them all
+//                              is that of place order(i), which must be linear in the bits of i and keep
+//                              the lowest two.
 //   gather(source) -> rows     For each row and lane, the word of place source(row, lane), or 0 past the
-//   tile. where_next(p) -> Mask      The places where p(word, the next word) holds, and perhaps the last.
+//                              tile.
+//   where_next(p) -> Mask      The places where p(word, the next word) holds, and perhaps the last.
 //   keep(mask)                 Moves the words of a mask to the front, in order, and pads with the first.
 //   spread(ends)               Gives each place word n, where n places of the mask come before it.
 //   named_places() -> Mask     Place (w - 1) % 1024 for each word w of a line.
