@@ -75,6 +75,8 @@ Work Planner::chosen_work(bool resolves_ranges) const {
     work.add_frame(recipe, choices);
     if (!resolves_ranges) work.arrays.back().range_fraction = 0;
   }
+  const auto masked_count = static_cast<std::size_t>(std::ranges::count_if(verdicts_, &Verdict::has_masks));
+  for (Pass& pass : work.passes) pass.has_masks = 4 * masked_count >= verdicts_.size();
   return work;
 }
 

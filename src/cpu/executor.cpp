@@ -58,16 +58,16 @@ class CpuExecutor final : public Executor {
     cpu::give_codes(dictionaries, space, threads_);
   }
 
-  std::vector<std::uint32_t> measure(std::span<const Trial> trials) override {
-    std::vector<std::uint32_t> costs(trials.size());
-    share_out(trials, [&](std::size_t i, unsigned) { costs[i] = cpu::measure(trials[i], nullptr); });
-    return costs;
+  std::vector<Score> measure(const Trials& trials) override {
+    std::vector<Score> scores(trials.list.size());
+    share_out(trials, [&](std::size_t i, unsigned) { scores[i] = measure_one(trials, i, nullptr); });
+    return scores;
   }
 
-  std::vector<std::uint64_t> sum_moments(std::span<const Trial> trials) override {
-    std::vector<std::uint64_t> moments(trials.size() * Predict::kMoments);
+  std::vector<std::uint64_t> sum_moments(const Trials& trials) override {
+    std::vector<std::uint64_t> moments(trials.list.size() * Predict::kMoments);
     share_out(trials,
-              [&](std::size_t i, unsigned) { cpu::measure(trials[i], &moments[i * Predict::kMoments]); });
+              [&](std::size_t i, unsigned) { measure_one(trials, i, &moments[i * Predict::kMoments]); });
     return moments;
   }
 
@@ -88,11 +88,15 @@ class CpuExecutor final : public Executor {
   }
 
  private:
+  static Score measure_one(const Trials& trials, std::size_t number, std::uint64_t* moments) {
+    return cpu::measure(trials.sampling_of(trials.list[number]), trials.list[number].program, moments);
+  }
+
   template <class Run>
-  void share_out(std::span<const Trial> trials, Run run) const {
+  void share_out(const Trials& trials, Run run) const {
     std::size_t tile_count = 0;
-    for (const Trial& trial : trials) tile_count += trial.sample_count;
-    Crew().run(trials.size(), threads_for(tile_count / page_tiles(Type::f32), threads_), run);
+    for (const Trial& trial : trials.list) tile_count += trials.sampling_of(trial).sample_count;
+    Crew().run(trials.list.size(), threads_for(tile_count / page_tiles(Type::f32), threads_), run);
   }
 
   unsigned threads_;

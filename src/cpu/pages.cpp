@@ -160,19 +160,20 @@ Faults decode_pages(PageRun run, Stretch segment, const Outlet& outlet) {
   });
 }
 
-std::uint32_t measure(const Trial& trial, std::uint64_t* moments) {
-  return with_tile(trial.type, trial.precision, [&](auto& tile) {
+Score measure(const Sampling& sampling, const Program& program, std::uint64_t* moments) {
+  return with_tile(sampling.type, sampling.precision, [&](auto& tile) {
     alignas(64) RecordBuffer record;
     tile.record.only_count();
     tile.moments = moments;
-    std::uint32_t cost = 0;
-    for (std::uint32_t sample = 0; sample < trial.sample_count; ++sample) {
+    Score score;
+    for (std::uint32_t sample = 0; sample < sampling.sample_count; ++sample) {
       const TileEntry entry =
-          encode_one(tile, trial.tiling, trial.sampled_tile(sample), trial.program, trial.intake,
-                     static_cast<const std::byte*>(trial.values), record.data());
-      cost += trial.cost(entry, tile.extent);
+          encode_one(tile, sampling.tiling, sampling.sampled_tile(sample), program, sampling.intake,
+                     static_cast<const std::byte*>(sampling.values), record.data());
+      score.cost += sampling.cost(entry, tile.extent);
+      score.masked_tiles += std::exchange(tile.has_mask, false) ? 1 : 0;
     }
-    return cost;
+    return score;
   });
 }
 
@@ -209,8 +210,8 @@ Faults decode_pages(PageRun run, Stretch segment, const Outlet& outlet) {
   return HWY_DYNAMIC_DISPATCH(decode_pages)(run, segment, outlet);
 }
 
-std::uint32_t measure(const Trial& trial, std::uint64_t* moments) {
-  return HWY_DYNAMIC_DISPATCH(measure)(trial, moments);
+Score measure(const Sampling& sampling, const Program& program, std::uint64_t* moments) {
+  return HWY_DYNAMIC_DISPATCH(measure)(sampling, program, moments);
 }
 
 Extremes extremes(const Scan& scan) { return HWY_DYNAMIC_DISPATCH(extremes)(scan); }

@@ -1,7 +1,7 @@
 // One thread's share of the work, on the best SIMD target that the CPU has.
 #pragma once
 
-#include "plan/work.hpp"
+#include "plan/trials.hpp"
 
 namespace bitfold::cpu {
 
@@ -30,7 +30,7 @@ struct Outlet {
 
 Faults decode_pages(PageRun run, Stretch segment, const Outlet& outlet);
 
-std::uint32_t measure(const Trial& trial, std::uint64_t* moments);
+Score measure(const Sampling& sampling, const Program& program, std::uint64_t* moments);
 Extremes extremes(const Scan& scan);
 
 }  // namespace bitfold::cpu

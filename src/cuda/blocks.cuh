@@ -22,6 +22,15 @@ template <class Word, class Pipeline>
 using Bundled = std::conditional_t<Pipeline::kType == Type::u8, std::uint8_t,
                                    std::conditional_t<Pipeline::kType == Type::u16, std::uint16_t, Word>>;
 
+/// Whether its pages may have more to them than values and stages.
+template <class Pipeline>
+inline constexpr bool kHasExtras = Pipeline::kTakesDictionaries || Pipeline::kTakesNullsAndSlices;
+
+/// The most that one of its pages can have.
+template <class Word, class Pipeline>
+inline constexpr unsigned kMostTiles =
+    page_tiles(Pipeline::kType.value_or(sizeof(Word) == 8 ? Type::u64 : Type::u8));
+
 /// Where a tile lies, as one lane works it out for the warp that will code it.
 struct alignas(8) TileSite {
   std::uint32_t first_byte;  ///< In its segment.

@@ -17,7 +17,7 @@ struct DecodeShared {
   using Tile =
       WarpTile<Word, Pipeline::kTakesDictionaries && Pipeline::kType ? 0 : 20, Bundled<Word, Pipeline>>;
 
-  alignas(16) std::uint32_t records[kPageWarps<Word>][Tile::kBufferWords];
+  alignas(16) std::uint32_t records[kPageWarps<Word>][Tile::kBufferWords + kSkewWords];
   /// Where there are tables, the first is a table's.
   OpenPage<Word, Pipeline> pages[kMostBlockPages + (Pipeline::kTakesDictionaries ? 1 : 0)];
 
@@ -35,10 +35,8 @@ BITFOLD_DEVICE void check_segment(const DecodeArguments& arguments, std::uint32_
 }
 
 template <class Word, class Pipeline>
-BITFOLD_DEVICE void start_fetch(const OpenPage<Word, Pipeline>& page, unsigned tile, std::uint32_t* record) {
-  if (tile >= page.tile_count) return;
-  const auto& listed = page.tiles[tile];
-  start_copying(record, in_global(page.data) + std::size_t{4} * listed.first_word, listed.entry.word_count());
+BITFOLD_DEVICE void start_fetch(const OpenPage<Word, Pipeline>& page, unsigned tile, std::uint32_t* buffer) {
+  if (tile < page.tile_count) page.fetch_of(tile).start(buffer);
 }
 
 /// That takes every stage, and a stack.
@@ -59,7 +57,7 @@ template <class Pipeline, class Tile, class Word>
 BITFOLD_DEVICE void look_up(Tile& tile, const PageExtras& extras, const Word* entries) {
   if (!kReadsLargeTables<Pipeline> || BITFOLD_MOSTLY(extras.large_table == nullptr))
     return tile.map([entries](Word code) { return entries[code]; });
-  auto* words = reinterpret_cast<Word*>(tile.record.buffer());
+  auto* words = reinterpret_cast<Word*>(tile.record.buffer() + tile.scratch_shift);
   tile.arrange_by_rows();
   Warp::sync();
   tile.each_place(kTileValues, [words](Word word, unsigned place) { words[place] = word; });
@@ -70,7 +68,7 @@ BITFOLD_DEVICE void look_up(Tile& tile, const PageExtras& extras, const Word* en
 /// Decodes tile `i`, whose record is on its way into the buffer, and frees the buffer.
 template <class Pipeline, class Tile, class Word>
 BITFOLD_DEVICE void decode_fetched(Tile& tile, OpenPage<Word, Pipeline>& page, unsigned i,
-                                   std::uint32_t* record, const Word* entries) {
+                                   std::uint32_t* buffer, const Word* entries) {
   const unsigned warp = i % kPageWarps<Word>;
   const TileEntry entry = page.tiles[i].entry;
   const TileSite site = page.tiles[i].site;
@@ -79,8 +77,7 @@ BITFOLD_DEVICE void decode_fetched(Tile& tile, OpenPage<Word, Pipeline>& page, u
   tile.precision = &page.precision;
   site.aim<Pipeline>(tile, page.coding);
   if constexpr (Pipeline::kTakesDictionaries) tile.entry_count = extras.stored.entry_count;
-  wait_for_copies();
-  Warp::sync();
+  std::uint32_t* record = page.fetch_of(i).finish(buffer, tile);
   const std::uint64_t check = Warp::wide_sum(
       check_share(record, page.has_checked_records ? entry.word_count() : 0, record_position(i)));
   Warp::once([&] { page.checks[warp] += check; });
@@ -94,7 +91,7 @@ BITFOLD_DEVICE void decode_fetched(Tile& tile, OpenPage<Word, Pipeline>& page, u
       Nulls<Tile>::write(tile, nulls, extras.validity, extras.first_bit + first_value);
   }
   if (BITFOLD_RARELY(faults != 0)) Warp::once([&] { page.faults[warp] |= faults; });
-  tile.prepare_store(page.values + site.first_byte, page.coding.strides);
+  tile.prepare_store(page.values + site.first_byte, page.strides);
   Warp::sync();
 }
 
@@ -108,9 +105,9 @@ struct Share {
 template <class Word, class Pipeline>
 BITFOLD_DEVICE void decode_share(DecodeShared<Word, Pipeline>& shared, Share share, unsigned warp) {
   // Memory takes a page's rows best when they come together. Narrow types and dictionaries have no time
-  // to spare for that.
-  constexpr bool kStoresInStep =
-      element_bytes_log2(Pipeline::kType.value_or(Type::u8)) > 1 && !Pipeline::kTakesDictionaries;
+  // to spare for that, and a line is one stretch anyway.
+  constexpr bool kStoresInStep = element_bytes_log2(Pipeline::kType.value_or(Type::u8)) > 1 &&
+                                 !Pipeline::kTakesDictionaries && Pipeline::kTakesBoxes;
   std::uint32_t* record = shared.records[warp];
   start_fetch(shared.pages[0], warp, record);
   for (unsigned number = 0, first = 0; number < share.page_count;) {
@@ -137,7 +134,7 @@ BITFOLD_DEVICE void decode_share(DecodeShared<Word, Pipeline>& shared, Share sha
       }
       sync_block();
     } else if (has_tile && !is_stored) {
-      tile.store(page.values + page.tiles[i].site.first_byte, page.coding.strides);
+      tile.store(page.values + page.tiles[i].site.first_byte, page.strides);
     }
   }
 }
@@ -170,8 +167,12 @@ BITFOLD_DEVICE void open(const DecodeArguments& arguments, OpenPage<Word, Pipeli
   }
 }
 
+/// To a multiprocessor. With four, entropy coders and the interpreter of 32-bit words would spill.
 template <class Word, class Pipeline>
-__global__ void __launch_bounds__(kPageWarps<Word>* kLanes, Pipeline::kType || sizeof(Word) == 8 ? 4 : 3)
+inline constexpr unsigned kDecodeBlocks = (Pipeline::kType ? !Pipeline::kIsHeavy : sizeof(Word) == 8) ? 4 : 3;
+
+template <class Word, class Pipeline>
+__global__ void __launch_bounds__(kPageWarps<Word>* kLanes, kDecodeBlocks<Word, Pipeline>)
     decode_pages(const __grid_constant__ DecodeArguments arguments) {
   if (blockIdx.x < arguments.header_blocks)
     return check_segment(arguments, blockIdx.x * blockDim.x + threadIdx.x);

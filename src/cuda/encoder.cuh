@@ -1,11 +1,15 @@
 // The encoder: one launch from arrays to frames.
 //
-// As many blocks as fit the device draw pages from a counter, since CUDA does not promise that blocks start
-// in order. A block's coder warps code a page each round, and park its records in shared memory for a few
-// rounds. Meanwhile its clerk warp publishes the page's size, finds its place, and orders further pages.
+// As many teams of warps as fit the device draw pages from a counter, since CUDA does not promise that blocks
+// start in order. A team's coder warps code a page each round, and park its records in shared memory for a
+// few rounds. Meanwhile its clerk warp publishes the page's size, finds its place, and orders further pages.
 //
 // Coders wait only for the places of their earlier pages, and a place only for the sizes of pages that
-// running blocks drew before. So the lowest page without a size can always go on.
+// running teams drew before. So the lowest page without a size can always go on.
+//
+// A block is one team or, where the code overflows the instruction cache, all teams of a multiprocessor.
+// Those start each round together, and so fetch it once. One may then wait for another's earlier page, which
+// was drawn before its own.
 #pragma once
 
 #include "cuda/code_index.cuh"
@@ -13,17 +17,13 @@
 
 namespace bitfold::cuda {
 
-/// Rounds for which a page may stay parked. Pages differ in how long they take, and this absorbs it.
-inline constexpr unsigned kParkedPages = 4;
 inline constexpr unsigned kOrderedPages = 2;
-/// From the slowest warp's oldest parked page to the last one ordered, rounded up to a power of two.
-inline constexpr unsigned kLivePages = 8;
 
-/// An H100 holds three blocks: it has 228 KiB, and keeps 1 KiB of it for each. Interpreters, entropy coders
-/// and boxes of 16 bits need more registers than three leave, and so have the room to keep a first tile's
-/// record in place.
+/// An H100 holds three teams: it has 228 KiB, and keeps 1 KiB of it for each block. Interpreters, entropy
+/// coders and boxes of 16 bits need more registers than three leave, and so have the room to keep a first
+/// tile's record in place.
 template <class Pipeline>
-constexpr unsigned kBlocksPerProcessor =
+constexpr unsigned kTeamsPerProcessor =
     !Pipeline::kType || Pipeline::kIsHeavy ||
             (Pipeline::kTakesBoxes && element_bytes_log2(*Pipeline::kType) == 1)
         ? 2
@@ -33,10 +33,21 @@ constexpr unsigned kBlocksPerProcessor =
 template <class Pipeline>
 constexpr bool kKeepsIndex = Pipeline::kTakesDictionaries && Pipeline::kType.has_value();
 
+/// An index is a whole block's, and bytes have no register to spare for telling teams apart.
+template <class Pipeline>
+constexpr unsigned kMostTeams =
+    kKeepsIndex<Pipeline> || Pipeline::kType == Type::u8 ? 1 : kTeamsPerProcessor<Pipeline>;
+
+/// One team's.
 template <class Word, class Pipeline>
 struct EncodeShared {
+  /// Rounds for which a page may stay parked. Pages differ in how long they take, and this absorbs it.
+  static constexpr unsigned kParkedPages = greater(64 / kMostTiles<Word, Pipeline>, 4U);
+  /// From the slowest warp's oldest parked page to the last one ordered, rounded up to a power of two.
+  static constexpr unsigned kLivePages = 2 * kParkedPages;
+
   using Tile =
-      std::conditional_t<kBlocksPerProcessor<Pipeline> == 3, WarpTile<Word, 20, Bundled<Word, Pipeline>>,
+      std::conditional_t<kTeamsPerProcessor<Pipeline> == 3, WarpTile<Word, 20, Bundled<Word, Pipeline>>,
                          WarpTile<Word, kTileValues / 2 + 20>>;
   static constexpr unsigned kRingQuads =
       kTileValues * sizeof(Word) / 16 +
@@ -57,7 +68,7 @@ struct EncodeShared {
 
   // Each of these is indexed by the round, modulo its length.
   Coder coders[kPageWarps<Word>];
-  PageReport<Word> reports[kLivePages];
+  PageReport<Word, Pipeline> reports[kLivePages];
   PageOrder orders[kOrderedPages];
   PageTask tasks[kLivePages];
   Signal ordered[kOrderedPages];
@@ -69,11 +80,13 @@ struct EncodeShared {
 };
 
 template <class Word>
-constexpr unsigned kEncodeThreads = (kPageWarps<Word> + 1) * kLanes;
+constexpr unsigned kTeamThreads = (kPageWarps<Word> + 1) * kLanes;
 
 /// Sizes go first, since other blocks wait for them, and the clerk never blocks while it has a page to place.
 template <class Word, class Pipeline>
 BITFOLD_DEVICE void run_clerk(const EncodeArguments& arguments, EncodeShared<Word, Pipeline>& shared) {
+  constexpr unsigned kParkedPages = EncodeShared<Word, Pipeline>::kParkedPages;
+  constexpr unsigned kLivePages = EncodeShared<Word, Pipeline>::kLivePages;
   PageClerk<Word, Pipeline> clerk(arguments);
   const auto task_of = [&](unsigned round) -> PageTask& { return shared.tasks[round % kLivePages]; };
   // The first round that has not yet been ordered, published and placed.
@@ -86,8 +99,8 @@ BITFOLD_DEVICE void run_clerk(const EncodeArguments& arguments, EncodeShared<Wor
     const Signal& report = shared.reported[to_publish % kOrderedPages];
     if (!is_starting && to_place < to_publish &&
         !(is_coding && report.is_complete(to_publish / kOrderedPages))) {
-      if (!clerk.try_to_place(task_of(to_place), shared.reports[to_place % kLivePages])) continue;
-      shared.placed[to_place++ % kParkedPages].arrive();
+      if (clerk.try_to_place(task_of(to_place), shared.reports[to_place % kLivePages]))
+        shared.placed[to_place++ % kParkedPages].arrive();
       continue;
     }
     if (!is_starting && !is_coding) return;
@@ -108,9 +121,10 @@ BITFOLD_DEVICE void run_clerk(const EncodeArguments& arguments, EncodeShared<Wor
 template <class Word, class Pipeline>
 class PageCoder {
   using Shared = EncodeShared<Word, Pipeline>;
+  static constexpr unsigned kParkedPages = Shared::kParkedPages;
 
  public:
-  BITFOLD_DEVICE explicit PageCoder(unsigned warp) : warp_(warp) {}
+  BITFOLD_DEVICE PageCoder(Shared& shared, unsigned warp) : shared_(shared), warp_(warp) {}
 
   BITFOLD_DEVICE void run() {
     for (;;) {
@@ -122,20 +136,27 @@ class PageCoder {
       Warp::once([&] { me_.round = round + 1; });
       Warp::sync();
     }
+    while (kMostTeams<Pipeline> > 1 && step_together(false)) continue;
     make_room();
     for (unsigned round = me_.to_deliver; round < me_.round; ++round) deliver(round);
   }
 
  private:
-  BITFOLD_DEVICE static Shared& shared() { return shared_memory<Shared>(); }
-  BITFOLD_DEVICE static PageReport<Word>& report(unsigned round) {
-    return shared().reports[round % kLivePages];
+  [[nodiscard]] BITFOLD_DEVICE Shared& shared() const { return shared_; }
+  [[nodiscard]] BITFOLD_DEVICE PageReport<Word, Pipeline>& report(unsigned round) const {
+    return shared().reports[round % Shared::kLivePages];
   }
   [[nodiscard]] BITFOLD_DEVICE const PageOrder& order() const {
     return shared().orders[me_.round % kOrderedPages];
   }
   [[nodiscard]] BITFOLD_DEVICE std::uint32_t* records() const {
     return reinterpret_cast<std::uint32_t*>(me_.records);
+  }
+
+  /// Waits for the coders of all teams, and returns whether any still has a page.
+  BITFOLD_DEVICE static bool step_together(bool has_page) {
+    const unsigned team_count = kMostTeams<Pipeline> > 1 ? blockDim.x / kTeamThreads<Word> : 1;
+    return any_in_warps(team_count * kPageWarps<Word>, has_page);
   }
 
   /// Codes this warp's tiles one after the other into its buffer.
@@ -152,13 +173,13 @@ class PageCoder {
       // A warp past the last tile loads the first. A branch here would cost every warp registers.
       const bool has_tile = i < order().tile_count;
       const auto load = [&] {
-        tile.load(order().values + order().sites[has_tile ? i : 0].first_byte, order().coding.strides);
+        tile.load(order().values + order().sites[has_tile ? i : 0].first_byte, order().strides);
       };
       order().sites[has_tile ? i : 0].template aim<Pipeline>(tile, order().coding);
       load();
       if (k == 0) {
         // While the loads are under way. Warps that go on together share their instruction fetches.
-        sync_warps<kPageWarps<Word>>();
+        step_together(true);
         if constexpr (kKeepsIndex<Pipeline>) fetch_index();
         make_room();
       }
@@ -207,7 +228,7 @@ class PageCoder {
       start_copy(reinterpret_cast<uint4*>(shared().index()) + i,
                  reinterpret_cast<const uint4*>(index.data) + i);
     wait_for_copies();
-    sync_warps<kPageWarps<Word>>();
+    step_together(true);
     Warp::once([&] { me_.indexed_segment = order().segment; });
   }
 
@@ -246,7 +267,7 @@ class PageCoder {
   /// Copies a parked page to its place in the frame.
   BITFOLD_DEVICE void deliver(unsigned round) const {
     shared().placed[round % kParkedPages].wait(round / kParkedPages);
-    const PageReport<Word>& page = report(round);
+    const PageReport<Word, Pipeline>& page = report(round);
     if (BITFOLD_RARELY(page.records_out == nullptr)) return;
     const unsigned before = Warp::sum({Warp::lane() < warp_ ? page.record_words[Warp::lane()] : 0});
     const unsigned count = page.record_words[warp_];
@@ -266,21 +287,26 @@ class PageCoder {
     }
   }
 
+  Shared& shared_;
   unsigned warp_;
   typename Shared::Coder& me_ = shared().coders[warp_];
 };
 
 template <class Word, class Pipeline>
-__global__ void __launch_bounds__(kEncodeThreads<Word>, kBlocksPerProcessor<Pipeline>)
+__global__ void __launch_bounds__(kTeamThreads<Word>* kMostTeams<Pipeline>,
+                                  kTeamsPerProcessor<Pipeline> / kMostTeams<Pipeline>)
     encode_pages(const __grid_constant__ EncodeArguments arguments) {
-  static_assert(sizeof(EncodeShared<Word, Pipeline>) <=
-                    std::size_t{kBlocksPerProcessor<Pipeline> == 3 ? 75 : 99} * 1024,
-                "three to an H100, and one to the smallest GPU");
-  auto& shared = shared_memory<EncodeShared<Word, Pipeline>>();
-  if (const unsigned i = threadIdx.x; i < kPageWarps<Word>) {
+  static_assert(
+      sizeof(EncodeShared<Word, Pipeline>) <= std::size_t{kTeamsPerProcessor<Pipeline> == 3 ? 75 : 99} * 1024,
+      "three to an H100, and one to the smallest GPU");
+  const unsigned team = kMostTeams<Pipeline> > 1 ? Warp::number() / (kPageWarps<Word> + 1) : 0;
+  const unsigned warp = Warp::number() - team * (kPageWarps<Word> + 1);
+  auto& shared = (&shared_memory<EncodeShared<Word, Pipeline>>())[team];
+  const unsigned i = warp * kLanes + Warp::lane();
+  if (i < EncodeShared<Word, Pipeline>::kParkedPages) shared.placed[i].prepare(1);
+  if (i < kPageWarps<Word>) {
     shared.coders[i].round = shared.coders[i].to_deliver = shared.coders[i].ring_end = 0;
     if constexpr (kKeepsIndex<Pipeline>) shared.coders[i].indexed_segment = kNoSegment;
-    if (i < kParkedPages) shared.placed[i].prepare(1);
     if (i < kOrderedPages) {
       shared.ordered[i].prepare(1);
       shared.reported[i].prepare(kPageWarps<Word>);
@@ -288,11 +314,10 @@ __global__ void __launch_bounds__(kEncodeThreads<Word>, kBlocksPerProcessor<Pipe
     }
   }
   sync_block();
-  const unsigned warp = Warp::number();
   if (warp == kPageWarps<Word>) {
     run_clerk<Word, Pipeline>(arguments, shared);
   } else {
-    PageCoder<Word, Pipeline>(warp).run();
+    PageCoder<Word, Pipeline>(shared, warp).run();
   }
 }
 

@@ -1,5 +1,4 @@
 #include <algorithm>
-#include <numeric>
 
 #include "cuda/dictionaries.hpp"
 #include "cuda/runner.hpp"
@@ -91,15 +90,15 @@ class DeviceExecutor final : public Executor {
     maker.give_codes(tables, nullptr, space, stream_);
   }
 
-  std::vector<std::uint32_t> measure(std::span<const Trial> trials) override {
+  std::vector<Score> measure(const Trials& trials) override {
     const DeviceScope scope(device_);
     Tables tables;
-    return download(launch_trials(trials, nullptr, tables), trials.size());
+    return download(launch_trials(trials, nullptr, tables), trials.list.size());
   }
 
-  std::vector<std::uint64_t> sum_moments(std::span<const Trial> trials) override {
+  std::vector<std::uint64_t> sum_moments(const Trials& trials) override {
     const DeviceScope scope(device_);
-    const std::size_t count = trials.size() * Predict::kMoments;
+    const std::size_t count = trials.list.size() * Predict::kMoments;
     const std::shared_ptr<std::byte> memory = scratch(sizeof(std::uint64_t) * count);
     auto* moments = reinterpret_cast<std::uint64_t*>(memory.get());
     check(cudaMemsetAsync(moments, 0, sizeof(std::uint64_t) * count, stream_));
@@ -140,31 +139,25 @@ class DeviceExecutor final : public Executor {
     return values;
   }
 
-  /// The trials of each kernel share a launch. Returns where in `tables` their costs will be.
-  const std::uint32_t* launch_trials(std::span<const Trial> trials, std::uint64_t* moments, Tables& tables) {
-    std::vector<Kernel<MeasureArguments>> kernels;
-    for (const Trial& trial : trials) kernels.push_back(measure_kernel(trial));
-    const auto function_of = [&](std::uint32_t i) {
-      return reinterpret_cast<std::uintptr_t>(kernels[i].function);
-    };
-    std::vector<std::uint32_t> order(trials.size());
-    std::iota(order.begin(), order.end(), 0);
-    std::ranges::stable_sort(order, {}, function_of);
-
-    const std::size_t trials_at = tables.add(trials);
-    const std::size_t order_at = tables.add(order);
-    const std::size_t costs_at = tables.add(std::vector<std::uint32_t>(trials.size()));
+  /// Returns where in `tables` their scores will be.
+  const Score* launch_trials(const Trials& trials, std::uint64_t* moments, Tables& tables) {
+    const std::vector<MeasureLaunch> launches = measure_launches(trials);
+    const std::size_t samplings_at = tables.add(trials.samplings);
+    const std::size_t trials_at = tables.add(trials.list);
+    const std::size_t scores_at = tables.add(std::vector<Score>(trials.list.size()));
+    std::vector<std::size_t> numbers_at;
+    for (const MeasureLaunch& launch : launches) numbers_at.push_back(tables.add(launch.numbers));
     upload(tables);
-    auto* costs = tables.at<std::uint32_t>(costs_at);
-    const std::uint32_t most_samples = std::ranges::max(trials, {}, &Trial::sample_count).sample_count;
+    auto* scores = tables.at<Score>(scores_at);
+    const std::uint32_t most_samples =
+        std::ranges::max(trials.samplings, {}, &Sampling::sample_count).sample_count;
     const std::uint32_t blocks_each = divide_up(most_samples, kSamplesPerBlock);
-    for (std::size_t first = 0, end = 0; first < order.size(); first = end) {
-      while (end < order.size() && function_of(order[end]) == function_of(order[first])) ++end;
-      kernels[order[first]].launch((end - first) * blocks_each, stream_,
-                                   {tables.at<Trial>(trials_at), tables.at<std::uint32_t>(order_at) + first,
-                                    blocks_each, costs, moments});
+    for (std::size_t i = 0; i < launches.size(); ++i) {
+      launches[i].kernel.launch(launches[i].numbers.size() * blocks_each, stream_,
+                                {tables.at<Sampling>(samplings_at), tables.at<Trial>(trials_at),
+                                 tables.at<std::uint32_t>(numbers_at[i]), blocks_each, scores, moments});
     }
-    return costs;
+    return scores;
   }
 
   template <class Item, class Run>

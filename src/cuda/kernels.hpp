@@ -78,15 +78,16 @@ inline constexpr unsigned kSamplesPerBlock = 4;
 
 /// Takes `blocks_per_trial` blocks for each of the trials that `numbers` lists.
 struct MeasureArguments {
+  const Sampling* samplings;
   const Trial* trials;
   const std::uint32_t* numbers;
   std::uint32_t blocks_per_trial;
-  std::uint32_t* costs;    ///< All zero at the launch.
+  Score* scores;           ///< All zero at the launch.
   std::uint64_t* moments;  ///< The same, or null; see `Executor::sum_moments`.
 };
 
 struct Measurer {
-  bool (*runs)(const Trial&);
+  bool (*runs)(const Sampling&, const Program&);
   Kernel<MeasureArguments> kernel;
 };
 std::vector<Measurer> builtin_measurers();

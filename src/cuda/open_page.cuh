@@ -23,7 +23,8 @@ struct OpenPage {
     std::uint32_t first_word;  ///< Of its record, in the page.
   };
 
-  Tile tiles[page_tiles(Pipeline::kType.value_or(sizeof(Word) == 8 ? Type::u64 : Type::u8))];
+  Tile tiles[kMostTiles<Word, Pipeline>];
+  ListedStrides strides;
   Coding coding;
   Precision precision;
   PageExtras extras;
@@ -35,6 +36,10 @@ struct OpenPage {
   std::uint64_t due_check;   ///< What the records must add to the check.
   std::uint64_t checks[kPageWarps<Word>];
   Faults faults[kPageWarps<Word>];
+
+  [[nodiscard]] BITFOLD_DEVICE RecordFetch<Word> fetch_of(unsigned tile) const {
+    return {data + std::size_t{4} * tiles[tile].first_word, tiles[tile].entry};
+  }
 
   BITFOLD_DEVICE void clear() {
     if (Warp::lane() < kPageWarps<Word>) {
@@ -104,10 +109,11 @@ class PageOpener {
     if (Warp::lane() < tile_count())
       page.tiles[Warp::lane()].site = PageOf<Pipeline>{cut_job(), number_}.site(Warp::lane());
     copy_words(page.coding, job_.coding());
+    page.strides.set(Pipeline::shape(job_.shape), job_.strides);
     Warp::once([&] {
       page.values = static_cast<std::byte*>(item_.array) + segment_.first_byte;
       page.precision.step = step_of(frame_, segment_, arguments_.pass.arrays);
-      if constexpr (Pipeline::kTakesDictionaries || Pipeline::kTakesNullsAndSlices) page.extras = extras();
+      if constexpr (kHasExtras<Pipeline>) page.extras = extras();
     });
     // Between them, the blocks ask for all of the frame a few microseconds before it is needed.
     constexpr std::uint64_t kAheadBytes = 1 << 20;

@@ -9,6 +9,7 @@ namespace bitfold::cuda {
 /// From the clerk to the coders: the next page. It holds all that they need, since the first cache is too
 /// busy with the array to keep anything else.
 struct PageOrder {
+  ListedStrides strides;
   Coding coding;
   Precision precision;
   Intake intake;
@@ -20,11 +21,11 @@ struct PageOrder {
 };
 
 /// From the coders to the clerk, and back.
-template <class Word>
+template <class Word, class Pipeline>
 struct PageReport {
   std::uint64_t checks[kPageWarps<Word>];
-  Word constants[kMaxPageTiles * sizeof(std::uint32_t) / sizeof(Word)];
-  std::uint16_t entries[kMaxPageTiles];
+  Word constants[kMostTiles<Word, Pipeline>];
+  std::uint16_t entries[kMostTiles<Word, Pipeline>];
   std::uint32_t record_words[kPageWarps<Word>];
 
   // The clerk's summary, and its answer.
@@ -60,8 +61,9 @@ class PageClerk {
       Warp::once([&] { order.segment = task.segment; });
       if (!is_page(task)) return task;
       copy_words(order.coding, job(task).coding());
+      order.strides.set(Pipeline::shape(job(task).shape), job(task).strides);
       copy_words(order.precision, precision(job(task)));
-      if constexpr (Pipeline::kTakesDictionaries || Pipeline::kTakesNullsAndSlices) {
+      if constexpr (kHasExtras<Pipeline>) {
         Warp::once([&] {
           const bool has_index = arguments_.indexes != nullptr && job(task).has_table();
           order.intake = intake(job(task));
@@ -88,10 +90,8 @@ class PageClerk {
   /// A lane for each row of each tile, a round before the coders load it. Rows outside the array are not
   /// worth telling apart, so long as they stay inside the segment.
   BITFOLD_DEVICE void prefetch(PageTask task, const PageOrder& order) const {
-    const Coding& coding = order.coding;
-    const unsigned size_log2 = element_bytes_log2(Pipeline::type(coding.type));
-    const std::uint32_t row = Pipeline::shape(coding.shape).place(Warp::lane() * kLanes).dot(coding.strides)
-                              << size_log2;
+    const unsigned size_log2 = element_bytes_log2(Pipeline::type(order.coding.type));
+    const std::uint32_t row = order.strides.rows[Warp::lane()] << size_log2;
     const std::uint32_t last = (job(task).tiling.extent.volume() - 1) << size_log2;
     const std::byte* values = order.values;
     BITFOLD_NO_UNROLL
@@ -108,7 +108,7 @@ class PageClerk {
     }
   }
 
-  BITFOLD_DEVICE void publish_size(PageTask task, PageReport<Word>& report) const {
+  BITFOLD_DEVICE void publish_size(PageTask task, PageReport<Word, Pipeline>& report) const {
     const Page page{job(task), task.page - job(task).first_page};
     const unsigned lane = Warp::lane();
     const TileEntry first{report.entries[0]};
@@ -132,7 +132,7 @@ class PageClerk {
 
   /// Writes all that belongs to a page but its records, and says where those go. False, with nothing done,
   /// while a page before it has no size yet.
-  BITFOLD_DEVICE bool try_to_place(PageTask task, PageReport<Word>& report) {
+  BITFOLD_DEVICE bool try_to_place(PageTask task, PageReport<Word, Pipeline>& report) {
     const SegmentJob& segment = job(task);
     if (!ledger_.try_to_reach(task, segment)) return false;
     const CompressItem& item = arguments_.items[segment.array];
@@ -205,13 +205,15 @@ class PageClerk {
     const SegmentJob& segment = job(task);
     const Outcome outcome = outcome_of(item, segment, end_byte + segment.directory_bytes());
     Warp::once([&] { arguments_.outcomes[segment.array] = outcome; });
-    Warp::sync();
-    if (outcome.status != Status::ok) return;
+    if (Warp::agreed(outcome.status != Status::ok)) return;
     // Every page before this one has its size, so nothing keeps their clerks from placing them.
     const std::uint64_t* starts = arguments_.segment_starts + (task.segment - segment.position + 1);
     BITFOLD_NO_UNROLL
-    for (std::uint32_t i = Warp::lane(); i < segment.directory_entries; i += kLanes) {
-      store_u64(static_cast<std::byte*>(item.frame) + end_byte + kDirectoryEntryBytes * i, await(starts + i));
+    for (std::uint32_t first = 0; first < segment.directory_entries; first += kLanes) {
+      const std::uint32_t i = first + Warp::lane();
+      const std::uint64_t start = await(starts + i, i < segment.directory_entries);
+      if (i < segment.directory_entries)
+        store_u64(static_cast<std::byte*>(item.frame) + end_byte + kDirectoryEntryBytes * i, start);
     }
   }
 

@@ -74,27 +74,41 @@ void enrol(const Measurer& measurer) {
   if (std::ranges::count(all, measurer.runs, &Measurer::runs) == 0) all.push_back(measurer);
 }
 
-Kernel<MeasureArguments> measure_kernel(const Trial& trial) {
+std::vector<MeasureLaunch> measure_launches(const Trials& trials) {
   const std::shared_lock lock(catalogue().mutex);
-  for (const Measurer& measurer : catalogue().measurers) {
-    if (measurer.runs(trial)) return measurer.kernel;
+  const std::vector<Measurer>& measurers = catalogue().measurers;
+  std::vector<MeasureLaunch> launches;
+  for (const Measurer& measurer : measurers) launches.push_back({measurer.kernel, {}});
+  for (std::uint32_t number = 0; const Trial& trial : trials.list) {
+    const auto found = std::ranges::find_if(measurers, [&](const Measurer& measurer) {
+      return measurer.runs(trials.sampling_of(trial), trial.program);
+    });
+    if (found == measurers.end()) throw_no_kernel({&trial.program, 1}, false);
+    launches[found - measurers.begin()].numbers.push_back(number++);
   }
-  throw_no_kernel({&trial.program, 1}, false);
+  return launches;
 }
 
 Encoder encode_kernel(const JobList& jobs, const JobList& tables, int device, bool forgo_presets) {
   const PageKernels kernels = fastest_for(jobs, {}, forgo_presets);
   Encoder encoder{kernels.encoder};
-  if (!kernels.keeps_index) return encoder;
+  Kernel<EncodeArguments>& kernel = encoder.kernel;
+  const unsigned limit = attribute_of(device, cudaDevAttrMaxSharedMemoryPerBlockOptin);
+  if (!kernels.keeps_index) {
+    const unsigned teams = std::clamp(limit / kernel.shared_bytes, 1U, kernels.most_teams);
+    kernel.most_shared_bytes *= teams;
+    if (jobs.page_count >= teams * attribute_of(device, cudaDevAttrMultiProcessorCount) &&
+        (kernels.is_long || jobs.has_masks)) {
+      kernel.block_threads *= teams;
+      kernel.shared_bytes *= teams;
+    }
+    return encoder;
+  }
   unsigned bytes = 0;
   for (const SegmentJob& table : tables.segments) {
     if (is_small_table(table)) bytes = std::max(bytes, index_bytes(index_bucket_count(table)));
   }
-  int limit = 0;
-  check(cudaDeviceGetAttribute(&limit, cudaDevAttrMaxSharedMemoryPerBlockOptin, device));
-  Kernel<EncodeArguments>& kernel = encoder.kernel;
-  kernel.most_shared_bytes =
-      std::min(kernel.shared_bytes + index_bytes(kSmallDictionaryEntries), static_cast<unsigned>(limit));
+  kernel.most_shared_bytes = std::min(kernel.shared_bytes + index_bytes(kSmallDictionaryEntries), limit);
   encoder.takes_indexes = bytes > 0 && kernel.shared_bytes + bytes <= kernel.most_shared_bytes;
   if (encoder.takes_indexes) kernel.shared_bytes += bytes;
   return encoder;

@@ -10,7 +10,9 @@ struct PageKernels {
   Generality generality;
   bool reads_large_tables;
   bool keeps_index;
-  // With no room for a dictionary:
+  unsigned most_teams;  ///< In a block of the encoder.
+  bool is_long;         ///< Whether its code for a plain tile overflows the instruction cache.
+  // With one team, and no room for a dictionary:
   Kernel<EncodeArguments> encoder;
   Kernel<DecodeArguments> decoder;
 };
@@ -40,9 +42,14 @@ struct Encoder {
   bool takes_indexes = false;
 };
 
+struct MeasureLaunch {
+  Kernel<MeasureArguments> kernel;
+  std::vector<std::uint32_t> numbers;  ///< Of its trials.
+};
+
 /// The fastest that can run all of the jobs. These three throw if there is none, for want of a user's stage.
 Encoder encode_kernel(const JobList& jobs, const JobList& tables, int device, bool forgo_presets);
 Kernel<DecodeArguments> decode_kernel(const Pass& pass, bool forgo_presets);
-Kernel<MeasureArguments> measure_kernel(const Trial& trial);
+std::vector<MeasureLaunch> measure_launches(const Trials& trials);
 
 }  // namespace bitfold::cuda

@@ -10,19 +10,6 @@ T* space(void* workspace, std::size_t offset) {
   return reinterpret_cast<T*>(static_cast<std::byte*>(workspace) + offset);
 }
 
-// A sector that two tiles share is read from memory unless both write it at nearly the same time, which
-// blocks of one page do best.
-constexpr unsigned kSectorBytes = 32;
-
-bool starts_a_sector(const void* address) {
-  return reinterpret_cast<std::uintptr_t>(address) % kSectorBytes == 0;
-}
-
-bool has_own_sectors(const SegmentJob& job) {
-  const bool is_one_line = job.tiling.extent.volume() == job.tiling.extent.x;
-  return !job.tiling.transposed && (is_one_line || job.strides.y * type_bytes(job.type) % kSectorBytes == 0);
-}
-
 bool all_start_at_multiples(const JobList& jobs, std::uint32_t pages) {
   return std::ranges::all_of(jobs.segments,
                              [&](const SegmentJob& job) { return job.first_page % pages == 0; });
@@ -38,9 +25,7 @@ std::uint32_t pages_per_block(const Pass& pass, unsigned resident_blocks) {
   const bool is_long = pass.page_count >= 4 * kMostBlockPages * resident_blocks;
   const bool blocks_share_tables =
       pass.tables.segments.empty() || all_start_at_multiples(pass, kMostBlockPages * kBlocksAbreast);
-  return is_long && blocks_share_tables && std::ranges::all_of(pass.segments, has_own_sectors)
-             ? kMostBlockPages
-             : 1;
+  return is_long && blocks_share_tables ? kMostBlockPages : 1;
 }
 
 }  // namespace
@@ -190,7 +175,7 @@ void DeviceRunner::decompress(Items<DecompressItem> items, Outcome* outcomes, St
   for (const LoadedPass& pass : passes_) {
     const std::uint32_t page_count = pass.segments.page_count;
     const std::uint32_t header_blocks = divide_up(pass.segments.segment_count, pass.decoder.block_threads);
-    const std::uint32_t pages = starts_a_sector(items.only.array) ? pass.decoder_pages : 1;
+    const std::uint32_t pages = pass.decoder_pages;
     const std::uint32_t page_blocks =
         pages == 1 ? page_count : divide_up(page_count, pages * kBlocksAbreast) * kBlocksAbreast;
     pass.decoder.launch(

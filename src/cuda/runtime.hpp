@@ -9,6 +9,12 @@ namespace bitfold::cuda {
 
 void check(cudaError_t error);
 
+inline unsigned attribute_of(int device, cudaDeviceAttr attribute) {
+  int value = 0;
+  check(cudaDeviceGetAttribute(&value, attribute, device));
+  return static_cast<unsigned>(value);
+}
+
 /// Makes a device current on this thread for a scope.
 class DeviceScope {
  public:
@@ -47,12 +53,10 @@ struct Kernel {
 
   /// How many blocks a device runs at once.
   [[nodiscard]] unsigned resident_blocks(int device) const {
-    int processors = 0;
     int blocks = 0;
-    check(cudaDeviceGetAttribute(&processors, cudaDevAttrMultiProcessorCount, device));
     check(cudaOccupancyMaxActiveBlocksPerMultiprocessor(&blocks, reinterpret_cast<const void*>(function),
                                                         static_cast<int>(block_threads), shared_bytes));
-    return static_cast<unsigned>(processors * blocks);
+    return attribute_of(device, cudaDevAttrMultiProcessorCount) * static_cast<unsigned>(blocks);
   }
 
   void launch(std::size_t block_count, Stream stream, const Arguments& arguments) const {

@@ -10,8 +10,7 @@ namespace bitfold::cuda {
 
 /// It knows nothing of tables and slices, and the other classes that lack it get no transposed tiles.
 template <class Pipeline>
-inline constexpr bool kStoresStrided =
-    Pipeline::kTakesBoxes && !Pipeline::kTakesDictionaries && !Pipeline::kTakesNullsAndSlices;
+inline constexpr bool kStoresStrided = Pipeline::kTakesBoxes && !kHasExtras<Pipeline>;
 
 /// Whether it takes the page's tiles.
 BITFOLD_DEVICE bool is_strided(const Coding& coding) {

@@ -9,6 +9,7 @@ struct Contender {
   std::vector<StageRequest> stages;
   bool uses_neighbours = true;        ///< If not, only a line is tried.
   std::vector<TileLayout> layouts{};  ///< Where there are any, they take the place of the usual ones.
+  bool operator==(const Contender&) const = default;
 };
 
 /// Earlier pipelines win ties, so the quickest come first.

@@ -16,6 +16,7 @@ struct SegmentData {
 struct Verdict {
   Choice choice;
   std::uint64_t expected_bytes = 0;  ///< A guess from the sample.
+  bool has_masks = false;            ///< In many of its tiles, which then take longer code.
 
   /// No sample can promise that a dense choice is the smaller. So it is on probation, beside the fast one and
   /// its exact size, until its own size is known.

@@ -39,8 +39,7 @@ std::uint32_t sparse_samples(const Segment& segment, const Race& race) {
 std::vector<Race> run_contest(std::span<const SegmentData> segments, std::vector<Roster> rosters,
                               Executor& executor, Fit fit) {
   tune(segments, rosters, executor);
-  std::vector<Race> races(segments.size());
-  for (std::size_t i = 0; i < segments.size(); ++i) races[i] = race_of(segments[i], rosters[i]);
+  std::vector<Race> races = races_of(segments, rosters);
   fit_weights(segments, races, executor, fit == Fit::rough ? heat_samples : fitting_samples);
   run_round(segments, races, executor, heat_samples);
   run_round(segments, races, executor, sparse_samples, kFinalists);

@@ -4,7 +4,7 @@
 #include <memory>
 
 #include "plan/outcome.hpp"
-#include "plan/work.hpp"
+#include "plan/trials.hpp"
 
 namespace bitfold {
 
@@ -89,10 +89,9 @@ class Executor {
                              std::byte* space) = 0;
   /// Finishes those dictionaries.
   virtual void give_codes(const Dictionaries& dictionaries, std::byte* space) = 0;
-  /// The sum of `Trial::cost` over each trial's samples.
-  virtual std::vector<std::uint32_t> measure(std::span<const Trial> trials) = 0;
+  virtual std::vector<Score> measure(const Trials& trials) = 0;
   /// `Predict::kMoments` sums over the samples of each trial, which must end in `predict`.
-  virtual std::vector<std::uint64_t> sum_moments(std::span<const Trial> trials) = 0;
+  virtual std::vector<std::uint64_t> sum_moments(const Trials& trials) = 0;
   virtual std::vector<Outcome> compress(const Work& work, std::span<const CompressItem> items) = 0;
   virtual std::vector<Outcome> decompress(const Work& work, std::span<const DecompressItem> items) = 0;
 

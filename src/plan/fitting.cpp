@@ -64,11 +64,11 @@ Choice through_predict(const Entrant& entrant) {
 
 void fit_weights(std::span<const SegmentData> segments, std::vector<Race>& races, Executor& executor,
                  Samples samples) {
-  std::vector<Trial> trials;
+  Trials trials;
   std::vector<std::pair<Entrant*, std::size_t>> takers;
   for (std::size_t i = 0; i < segments.size(); ++i) {
     std::vector<Choice> known;
-    const std::size_t first_trial = trials.size();
+    const std::size_t first_trial = trials.list.size();
     for (Entrant& entrant : races[i]) {
       if (!entrant.open_weights) continue;
       const Choice choice = through_predict(entrant);
@@ -76,16 +76,23 @@ void fit_weights(std::span<const SegmentData> segments, std::vector<Race>& races
       takers.emplace_back(&entrant, first_trial + place);
       if (place < known.size()) continue;
       known.push_back(choice);
-      trials.push_back(trial_of(segments[i], entrant, samples(segments[i].segment, races[i])));
-      trials.back().program = choice.program;
+      trials.samplings.push_back(
+          sampling_of(segments[i], entrant.tiling, 0, samples(segments[i].segment, races[i])));
+      trials.add(choice.program);
     }
   }
-  if (trials.empty()) return;
+  if (trials.list.empty()) return;
   const std::vector<std::uint64_t> moments = executor.sum_moments(trials);
   const DefaultFloatEnvironment environment;
+  const auto weights_of = [](Program& program) {
+    return program.stages + program.size - 1 - Predict::kDataWords;
+  };
+  for (std::size_t i = 0; i < trials.list.size(); ++i)
+    set_weights(std::span(moments).subspan(i * Predict::kMoments, Predict::kMoments),
+                weights_of(trials.list[i].program));
   for (const auto& [entrant, trial] : takers) {
-    set_weights(std::span(moments).subspan(trial * Predict::kMoments, Predict::kMoments),
-                entrant->choice.program.stages + *entrant->open_weights);
+    const Program& fitted = trials.list[trial].program;
+    std::copy_n(fitted.stages, fitted.size, entrant->choice.program.stages);
   }
 }
 

@@ -10,6 +10,7 @@ struct StageRequest {
   std::vector<const Parameter*> open_parameters;  ///< Those that the text left to the chooser.
   std::size_t column = 0;                         ///< Where the text names it, from 1.
   bool has_open_data = false;                     ///< Its data words follow as requests of their own.
+  bool operator==(const StageRequest&) const = default;
 };
 
 struct LayoutRequest {
@@ -19,6 +20,7 @@ struct LayoutRequest {
   bool transposed = false;
 
   [[nodiscard]] TileLayout for_rank(std::size_t rank) const;
+  bool operator==(const LayoutRequest&) const = default;
 };
 
 using StageRequests = std::vector<StageRequest>;

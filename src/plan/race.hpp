@@ -9,10 +9,10 @@ namespace bitfold {
 struct Entrant {
   Choice choice;
   Tiling tiling;
-  unsigned heat = 0;                       ///< For a race that is several in one.
   unsigned handicap = 0;                   ///< What its slowness must pay, in percent.
   std::optional<unsigned> open_weights{};  ///< The place in its program of a `predict` that has none yet.
   std::uint64_t cost = 0;
+  std::uint32_t masked_tiles = 0;
   std::uint32_t sample_count = 0;
 
   Entrant(const Choice& its_choice, const Tiling& its_tiling);
@@ -27,9 +27,9 @@ using Samples = std::uint32_t (*)(const Segment&, const Race&);
 
 inline std::uint64_t raw_tile_bytes(const Segment& segment) { return kTileValues * type_bytes(segment.type); }
 
-Race race_of(const SegmentData& data, const Roster& roster);
-/// For its next samples.
-Trial trial_of(const SegmentData& data, const Entrant& entrant, std::uint32_t sample_count);
+std::vector<Race> races_of(std::span<const SegmentData> segments, std::span<const Roster> rosters);
+Sampling sampling_of(const SegmentData& data, const Tiling& tiling, std::uint32_t first_sample,
+                     std::uint32_t sample_count);
 /// Of a race that has been run.
 Verdict verdict_for(const SegmentData& data, const Race& race);
 

@@ -1,6 +1,7 @@
 #include "plan/tuning.hpp"
 
 #include <algorithm>
+#include <utility>
 
 #include "format/stages.hpp"
 #include "plan/race.hpp"
@@ -8,9 +9,7 @@
 namespace bitfold {
 namespace {
 
-std::uint32_t tuning_samples(const Segment& segment, const Race& /*race*/) {
-  return std::clamp(segment.value_count >> 19, 3U, 4U);
-}
+std::uint32_t tuning_samples(const Segment& segment) { return std::clamp(segment.value_count >> 19, 3U, 4U); }
 
 /// An open parameter with many values, in the first pipeline that leaves it open.
 struct Knob {
@@ -36,25 +35,21 @@ std::vector<Knob> next_knobs(const Roster& roster) {
   return knobs;
 }
 
-void add_entrants(const Knob& knob, const SegmentData& data, Race& race) {
-  Choice choice{plain_layout(data.segment, data.recipe->request), {}};
+/// One for each of its values.
+void add_trials(const Knob& knob, Type type, Trials& trials) {
+  Program program;
   for (const StageRequest& stage : knob.contender->stages) {
-    StageCode& code = choice.program.stages[choice.program.size++] = stage.code;
-    for (const Parameter* open : stage.open_parameters) {
-      code = with_setting(code, *open, has_wide_words(data.segment.type) ? open->wide_guess : 0);
-    }
+    StageCode& code = program.stages[program.size++] = stage.code;
+    for (const Parameter* open : stage.open_parameters)
+      code = with_setting(code, *open, has_wide_words(type) ? open->wide_guess : 0);
   }
-  const Tiling tiling = *tiling_of(data.segment, choice.layout);
   for (unsigned value = 0; value < knob.parameter->count(); ++value) {
-    choice.program.stages[knob.stage] =
-        with_setting(choice.program.stages[knob.stage], *knob.parameter, value);
-    race.emplace_back(choice, tiling).heat = knob.stage_id();
+    program.stages[knob.stage] = with_setting(program.stages[knob.stage], *knob.parameter, value);
+    trials.add(program);
   }
 }
 
-void settle(const Knob& knob, const Race& race, Roster& roster) {
-  const Entrant& winner = *std::ranges::find(race, knob.stage_id(), &Entrant::heat);
-  const unsigned best = setting_of(*knob.parameter, winner.choice.program.stages[knob.stage].settings());
+void settle(const Knob& knob, unsigned best, Roster& roster) {
   for (Contender& contender : roster) {
     for (StageRequest& stage : contender.stages) {
       if (std::erase(stage.open_parameters, knob.parameter) > 0)
@@ -68,15 +63,23 @@ void settle(const Knob& knob, const Race& race, Roster& roster) {
 void tune(std::span<const SegmentData> segments, std::vector<Roster>& rosters, Executor& executor) {
   for (;;) {
     std::vector<std::vector<Knob>> knobs;
-    std::vector<Race> races(segments.size());
+    Trials trials;
     for (std::size_t i = 0; i < segments.size(); ++i) {
-      for (const Knob& knob : knobs.emplace_back(next_knobs(rosters[i])))
-        add_entrants(knob, segments[i], races[i]);
+      if (knobs.emplace_back(next_knobs(rosters[i])).empty()) continue;
+      const SegmentData& data = segments[i];
+      const Tiling tiling = *tiling_of(data.segment, plain_layout(data.segment, data.recipe->request));
+      trials.samplings.push_back(sampling_of(data, tiling, 0, tuning_samples(data.segment)));
+      for (const Knob& knob : knobs.back()) add_trials(knob, data.segment.type, trials);
     }
-    if (std::ranges::all_of(races, &Race::empty)) return;
-    run_round(segments, races, executor, tuning_samples);
+    if (trials.list.empty()) return;
+    const std::vector<Score> scores = executor.measure(trials);
+    auto next = scores.begin();
     for (std::size_t i = 0; i < segments.size(); ++i) {
-      for (const Knob& knob : knobs[i]) settle(knob, races[i], rosters[i]);
+      for (const Knob& knob : knobs[i]) {
+        const auto first = std::exchange(next, next + knob.parameter->count());
+        settle(knob, static_cast<unsigned>(std::ranges::min_element(first, next, {}, &Score::cost) - first),
+               rosters[i]);
+      }
     }
   }
 }

@@ -13,6 +13,7 @@ namespace bitfold {
 struct JobList {
   std::vector<SegmentJob> segments;
   std::uint32_t page_count = 0;
+  bool has_masks = false;  ///< See `Verdict`. It bears on speed alone.
 
   void add(SegmentJob job);
 };
@@ -54,32 +55,6 @@ struct Scan {
   std::uint64_t value_count = 0;
   std::uint64_t ignored_word = 0;
   Type type = Type::f32;
-};
-
-/// One candidate for one segment, to be measured on a sample of its tiles.
-struct Trial {
-  const void* values = nullptr;
-  Tiling tiling;
-  Precision precision;
-  Program program;
-  Intake intake;
-  std::uint32_t first_sample = 0;
-  std::uint32_t sample_count = 0;
-  Type type = Type::u8;
-
-  /// Samples are places, spread by the golden ratio, so that all layouts are judged in the same spots.
-  [[nodiscard]] BITFOLD_FN std::uint32_t sampled_tile(std::uint32_t sample) const {
-    const std::uint32_t turn = (first_sample + sample) * 0x9E3779B9U + 0x80000000U;
-    return tiling.tile_at(tiling.place_of(multiply_high(turn, tiling.extent.volume())));
-  }
-
-  /// The bytes that a whole tile's worth of values would take at this tile's rate.
-  [[nodiscard]] BITFOLD_FN std::uint32_t cost(TileEntry entry, Xyz extent) const {
-    constexpr unsigned kEntryAndPageShare = 4;
-    // Raw codes are a word shorter than packed ones, and far slower. A pipeline must not win by failing.
-    const unsigned penalty = intake.book.entry_count > 0 && entry.kind() == TileKind::raw ? 2 : 0;
-    return (4 * (entry.word_count() + penalty) + kEntryAndPageShare) * kTileValues / extent.volume();
-  }
 };
 
 }  // namespace bitfold

@@ -53,7 +53,7 @@ void limit_device_memory(std::size_t bytes);
 }  // namespace emulator
 
 void* host_shared_memory();
-void host_sync_threads(unsigned thread_count);
+bool host_any_in_threads(unsigned thread_count, bool mine);
 void __syncthreads();
 int __syncthreads_or(bool mine);
 void __nanosleep(unsigned nanoseconds);
@@ -97,6 +97,8 @@ inline unsigned __reduce_or_sync(unsigned /*mask*/, unsigned mine) {
   return static_cast<unsigned>(std::reduce(all.begin(), all.end(), std::uint64_t{0}, std::bit_or<>()));
 }
 
+inline int __vimin3_s32(int a, int b, int c) { return std::min({a, b, c}); }
+inline int __vimax3_s32(int a, int b, int c) { return std::max({a, b, c}); }
 inline unsigned __vimin3_u16x2(unsigned a, unsigned b, unsigned c) {
   return (std::min({a, b, c}) & 0xFFFF0000) | std::min({a & 0xFFFF, b & 0xFFFF, c & 0xFFFF});
 }

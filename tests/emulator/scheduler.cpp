@@ -28,6 +28,7 @@ constexpr unsigned kMostIdleTurns = 10'000'000;
 struct Barrier {
   unsigned arrived = 0;
   unsigned generation = 0;
+  std::array<unsigned, 2> voted_in{};  ///< The last uses, from 1, in which a thread voted true.
 };
 
 struct Thread {
@@ -55,8 +56,6 @@ struct Block {
   std::vector<uint4> shared;
   Barrier barrier{};
   Barrier partial_barrier{};
-  std::array<unsigned, 2>
-      voted_in{};  ///< The last uses of the barrier, from 1, in which a thread voted true.
 };
 
 thread_local Block* running = nullptr;
@@ -73,10 +72,18 @@ void wait_at(Barrier& barrier, unsigned party) {
   self.awaited = &barrier;
   self.generation = barrier.generation;
   if (++barrier.arrived == party) {
-    barrier = {0, barrier.generation + 1};
+    barrier.arrived = 0;
+    ++barrier.generation;
     idle_turns = 0;
   }
   yield();
+}
+
+bool any_at(Barrier& barrier, unsigned party, bool mine) {
+  const unsigned use = barrier.generation + 1;
+  if (mine) barrier.voted_in[use % 2] = use;
+  wait_at(barrier, party);
+  return barrier.voted_in[use % 2] == use;
 }
 
 void start(Block& block, const std::function<void()>& kernel) {
@@ -151,15 +158,11 @@ void run_grid(unsigned block_count, unsigned block_threads, std::size_t shared_b
 }  // namespace emulator
 
 void* host_shared_memory() { return emulator::running->shared.data(); }
-void host_sync_threads(unsigned thread_count) {
-  emulator::wait_at(emulator::running->partial_barrier, thread_count);
+bool host_any_in_threads(unsigned thread_count, bool mine) {
+  return emulator::any_at(emulator::running->partial_barrier, thread_count, mine);
 }
 void __syncthreads() { emulator::wait_at(emulator::running->barrier, blockDim.x); }
 int __syncthreads_or(bool mine) {
-  emulator::Block& block = *emulator::running;
-  const unsigned use = block.barrier.generation + 1;
-  if (mine) block.voted_in[use % 2] = use;
-  __syncthreads();
-  return block.voted_in[use % 2] == use ? 1 : 0;
+  return emulator::any_at(emulator::running->barrier, blockDim.x, mine) ? 1 : 0;
 }
 void __nanosleep(unsigned /*nanoseconds*/) { emulator::yield(); }

@@ -12,7 +12,7 @@ namespace bitfold::cuda {
 /// Shared memory for one warp.
 template <class Word>
 struct alignas(16) ReaderScratch {
-  std::uint32_t words[WarpTile<Word>::kBufferWords + 4];
+  std::uint32_t words[WarpTile<Word>::kBufferWords + kSkewWords];
 };
 
 template <class WordType, class PipelineType>
@@ -31,11 +31,11 @@ class TileReader {
 
   BITFOLD_DEVICE Reading<Warp> read(const TileSpot& spot, Form form = {}) {
     Warp::sync();
-    const unsigned skew = start_fetch(spot);
+    RecordFetch<Word>(spot.record, spot.entry).start(buffer_);
     if constexpr (kIsInline) {
-      return decode(tile_, index_.type, index_.step, spot, form, buffer_, skew);
+      return decode(tile_, index_.type, index_.step, spot, form, buffer_);
     } else {
-      return decode_apart(index_.type, index_.step, spot, form, buffer_, skew);
+      return decode_apart(index_.type, index_.step, spot, form, buffer_);
     }
   }
 
@@ -55,47 +55,20 @@ class TileReader {
   static constexpr bool kIsInline = Pipeline::kGenerality == Generality::preset;
   using Tile = WarpTile<Word>;
 
-  /// Returns the word of the buffer at which the record will lie. Most go in whole units of 16 bytes.
-  BITFOLD_DEVICE unsigned start_fetch(const TileSpot& spot) const {
-    const std::byte* record = in_global(spot.record);
-    const auto skew_bytes = static_cast<unsigned>(reinterpret_cast<std::uintptr_t>(record) % sizeof(uint4));
-    const unsigned end = skew_bytes + 4 * spot.entry.word_count();
-    const bool is_wide_raw = sizeof(Word) == 8 && spot.entry.kind() == TileKind::raw;
-    if (BITFOLD_RARELY(skew_bytes % 4 != 0 || is_wide_raw || spot.is_near_end)) {
-      start_copying(buffer_, record, spot.entry.word_count());
-      return 0;
-    }
-    const auto* from = reinterpret_cast<const uint4*>(record - skew_bytes) + Warp::lane();
-    auto* to = reinterpret_cast<uint4*>(buffer_) + Warp::lane();
-    constexpr int kTurnBytes = kLanes * sizeof(uint4);
-    BITFOLD_NO_UNROLL
-    for (int left = static_cast<int>(end - sizeof(uint4) * Warp::lane()); left > 0; left -= 3 * kTurnBytes) {
-      BITFOLD_UNROLL
-      for (int i = 0; i < 3; ++i) {
-        if (left > i * kTurnBytes) start_copy(to + i * kLanes, from + i * kLanes);
-      }
-      from += 3 * kLanes;
-      to += 3 * kLanes;
-    }
-    return skew_bytes / 4;
-  }
-
   BITFOLD_DEVICE static Reading<Warp> decode(Tile& tile, Type type, std::uint64_t step, const TileSpot& spot,
-                                             Form form, std::uint32_t* buffer, unsigned skew) {
-    wait_for_copies();
-    Warp::sync();
-    tile.scratch_shift = (4 - skew) % 4;
+                                             Form form, std::uint32_t* buffer) {
+    std::uint32_t* record = RecordFetch<Word>(spot.record, spot.entry).finish(buffer, tile);
     const Reading<Warp> reading =
-        decode_spot<Pipeline>(tile, type, Precision{.step = step}, spot, form, buffer + skew);
+        decode_spot<Pipeline>(tile, type, Precision{.step = step}, spot, form, record);
     if (!form.takes_any_order) tile.arrange_by_rows();
     return reading;
   }
 
   __device__ __noinline__ static Reading<Warp> decode_apart(Type type, std::uint64_t step, TileSpot spot,
-                                                            Form form, std::uint32_t* buffer, unsigned skew) {
+                                                            Form form, std::uint32_t* buffer) {
     Tile tile;
     form.takes_any_order = true;
-    const Reading<Warp> reading = decode(tile, type, step, spot, form, in_shared(buffer), skew);
+    const Reading<Warp> reading = decode(tile, type, step, spot, form, in_shared(buffer));
     put_words(tile, in_shared(buffer));
     return reading;
   }

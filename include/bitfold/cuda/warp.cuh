@@ -39,6 +39,8 @@ struct Warp {
   /// can keep what follows from it in the warp's shared registers.
   BITFOLD_DEVICE static unsigned number() { return from_lane(threadIdx.x / 32, 0); }
   BITFOLD_DEVICE static void sync() { __syncwarp(); }
+  /// Ends a branch on the lane, which nvcc would otherwise merge with a later one that all lanes share.
+  BITFOLD_DEVICE static void rejoin() { sync(); }
 
   template <class F>
   BITFOLD_DEVICE static void each(F f) {
@@ -65,11 +67,12 @@ struct Warp {
     return vote(f(lane()));
   }
   BITFOLD_DEVICE static std::uint32_t vote(bool mine) { return __ballot_sync(kAll, mine); }
+  /// Tells the compiler that all lanes agree on a condition, where it cannot see that.
+  BITFOLD_DEVICE static bool agreed(bool condition) { return vote(condition) != 0; }
 
   BITFOLD_DEVICE static std::uint32_t sum(Words v) { return __reduce_add_sync(kAll, v.mine); }
   BITFOLD_DEVICE static std::uint32_t min(Words v) { return __reduce_min_sync(kAll, v.mine); }
   BITFOLD_DEVICE static std::uint32_t max(Words v) { return __reduce_max_sync(kAll, v.mine); }
-  BITFOLD_DEVICE static std::uint32_t any_bits(Words v) { return __reduce_or_sync(kAll, v.mine); }
 
   /// Modulo 2^64. The reduction instruction is 32 bits wide, so the low word goes in two parts.
   BITFOLD_DEVICE static std::uint64_t wide_sum(std::uint64_t mine) {
@@ -85,7 +88,8 @@ struct Warp {
   template <class Count, class F>
   BITFOLD_DEVICE static std::uint64_t share_sum(Count count, F f) {
     std::uint64_t mine = 0;
-    share(count, [&](Count i) { mine += f(i); });
+    BITFOLD_NO_UNROLL
+    for (Count i = lane(); i < count; i += 32) mine += f(i);
     return wide_sum(mine);
   }
 
@@ -118,7 +122,14 @@ struct Warp {
     BITFOLD_UNROLL
     for (unsigned distance = 1; distance < 32; distance *= 2)
       v.mine = op(v.mine, from_lane(v.mine, lane() ^ distance));
-    return v.mine;
+    return from_lane(v.mine, 0);  // All lanes have it, but only now does the compiler know that.
+  }
+  template <class T>
+  BITFOLD_DEVICE static T fold(Lanes<T> v, BitOr /*op*/) {
+    const T low = __reduce_or_sync(kAll, static_cast<std::uint32_t>(v.mine));
+    if constexpr (sizeof(T) == 8)
+      return T{__reduce_or_sync(kAll, static_cast<std::uint32_t>(v.mine >> 32))} << 32 | low;
+    return low;
   }
   BITFOLD_DEVICE static Words previous(Words v, std::uint32_t first) {
     const std::uint32_t below = from_below(v.mine, 1);
@@ -200,14 +211,18 @@ BITFOLD_DEVICE void sync_block() { __syncthreads(); }
 /// A `sync_block` too.
 BITFOLD_DEVICE bool any_in_block(bool mine) { return __syncthreads_or(mine) != 0; }
 
-/// A barrier for some of the block's warps: always the same ones.
-template <unsigned WarpCount>
-BITFOLD_DEVICE void sync_warps() {
-#ifdef __CUDA_ARCH__
-  // Not `bar.sync`, which all of the block's threads would have to reach.
-  asm volatile("barrier.sync 1, %0;" ::"n"(32 * WarpCount) : "memory");
+/// The same for some of the block's warps: always the same ones.
+BITFOLD_DEVICE bool any_in_warps(unsigned warp_count, bool mine) {
+#ifdef __CUDACC__
+  // Not `bar.red`, which all of the block's threads would have to reach.
+  unsigned any = 0;
+  asm volatile("{.reg .pred p; setp.ne.u32 p, %2, 0; barrier.red.or.pred p, 1, %1, p; selp.u32 %0, 1, 0, p;}"
+               : "=r"(any)
+               : "r"(32 * warp_count), "r"(unsigned{mine})
+               : "memory");
+  return Warp::agreed(any != 0);
 #else
-  host_sync_threads(32 * WarpCount);
+  return host_any_in_threads(32 * warp_count, mine);
 #endif
 }
 
@@ -310,43 +325,34 @@ BITFOLD_DEVICE std::uint32_t opaque(std::uint32_t value) {
   return value;
 }
 
-/// A place in an array in global memory, which is written once and so is first to leave the cache.
-template <class T>
-struct GlobalCursor {
-  T* at;
-
-  /// In one instruction. Left to itself, the compiler keeps a second sum and takes four.
-  BITFOLD_DEVICE void advance(int count) {
+/// In one instruction, where the compiler would take a select and an OR.
+BITFOLD_DEVICE void set_bits_if(bool condition, std::uint32_t& word, std::uint32_t bits) {
 #ifdef __CUDA_ARCH__
-    asm("mad.wide.s32 %0, %1, %2, %0;" : "+l"(at) : "r"(count), "n"(sizeof(T)));
+  asm("{.reg .pred p; setp.ne.u32 p, %1, 0; @p or.b32 %0, %0, %2;}"
+      : "+r"(word)
+      : "r"(unsigned{condition}), "r"(bits));
 #else
-    at += count;
+  word |= condition ? bits : 0;
 #endif
-  }
-  BITFOLD_DEVICE std::remove_const_t<T> read() const { return __ldg(at); }
-  BITFOLD_DEVICE void write(T value) const { __stcs(at, value); }
-};
+}
 
-template <class T>
-struct SharedCursor {
-  T* at;
-
-  BITFOLD_DEVICE void advance(int count) { at += count; }
-  BITFOLD_DEVICE std::remove_const_t<T> read() const { return *at; }
-  BITFOLD_DEVICE void write(T value) const { *at = value; }
-};
-
-/// Starts a copy from global to shared memory that bypasses registers, and for a `uint4` the first cache.
-/// `wait_for_copies` ends it.
-template <class Unit>
-BITFOLD_DEVICE void start_copy(Unit* shared, const Unit* global) {
+/// Starts a copy from global to shared memory that bypasses registers and the first cache. It reads only so
+/// many bytes, and clears the rest. `wait_for_copies` ends it.
+BITFOLD_DEVICE void start_copy(uint4* shared, const uint4* global, int bytes = sizeof(uint4)) {
 #ifdef __CUDA_ARCH__
   const auto address = static_cast<unsigned>(__cvta_generic_to_shared(shared));
-  if constexpr (sizeof(Unit) == 16) {
-    asm volatile("cp.async.cg.shared.global [%0], [%1], 16;" ::"r"(address), "l"(global) : "memory");
-  } else {
-    asm volatile("cp.async.ca.shared.global [%0], [%1], 4;" ::"r"(address), "l"(global) : "memory");
-  }
+  asm volatile("cp.async.cg.shared.global [%0], [%1], 16, %2;" ::"r"(address), "l"(global), "r"(bytes)
+               : "memory");
+#else
+  *shared = {};
+  std::memcpy(shared, global, bytes);
+#endif
+}
+
+BITFOLD_DEVICE void start_copy(std::uint32_t* shared, const std::uint32_t* global) {
+#ifdef __CUDA_ARCH__
+  const auto address = static_cast<unsigned>(__cvta_generic_to_shared(shared));
+  asm volatile("cp.async.ca.shared.global [%0], [%1], 4;" ::"r"(address), "l"(global) : "memory");
 #else
   *shared = *global;
 #endif
@@ -389,10 +395,12 @@ BITFOLD_DEVICE T peek(const T* slot) {
   return *static_cast<const volatile T*>(in_global(slot));
 }
 
+/// By all lanes, which leave together. Those that want nothing get 1.
 template <class T>
-BITFOLD_DEVICE T await(const T* slot) {
+BITFOLD_DEVICE T await(const T* slot, bool is_wanted) {
   for (;; __nanosleep(20)) {
-    if (const T value = peek(slot)) return value;
+    const T value = is_wanted ? peek(slot) : 1;
+    if (Warp::vote(value == 0) == 0) return value;
   }
 }
 

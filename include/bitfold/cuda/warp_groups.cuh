@@ -46,6 +46,28 @@ BITFOLD_DEVICE void with_words_per_step(unsigned widest, F f) {
   }
 }
 
+/// From the extremes of the low halves, which take three words an instruction.
+template <class Word>
+BITFOLD_DEVICE unsigned find_group_code(const Word* words) {
+  const auto extreme = [words](auto of_three) {
+    const auto low = [words](unsigned i) { return static_cast<int>(words[i]); };
+    return of_three(of_three(low(0), low(1), low(2)), of_three(low(3), low(4), low(5)),
+                    of_three(low(6), low(7), low(7)));
+  };
+  const int least = extreme([](int a, int b, int c) { return __vimin3_s32(a, b, c); });
+  const int greatest = extreme([](int a, int b, int c) { return __vimax3_s32(a, b, c); });
+  const unsigned code =
+      group_code(static_cast<unsigned>(least | greatest), bit_length(greater(greatest, ~least)) + 1);
+  if constexpr (sizeof(Word) == 4) return code;
+  std::uint32_t spread = 0;
+  BITFOLD_UNROLL
+  for (unsigned i = 0; i < kGroupValues; ++i) {
+    const auto high = static_cast<std::uint32_t>(std::uint64_t{words[i]} >> 32);
+    spread |= high ^ funnel_left(static_cast<std::uint32_t>(words[i]), high, 1);
+  }
+  return spread == 0 ? code : group_code(~0U, 32 + bit_length(spread));
+}
+
 template <unsigned Step, class Word>
 BITFOLD_DEVICE void pack_group(const Word* words, unsigned code, LaneWriter& writer) {
   const unsigned width = group_width(code);

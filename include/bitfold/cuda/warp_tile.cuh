@@ -3,15 +3,15 @@
 
 #include "bitfold/cuda/warp_groups.cuh"
 #include "bitfold/cuda/warp_registers.cuh"
+#include "bitfold/engine/masks.hpp"
 
 namespace bitfold::cuda {
 
 template <class Word, unsigned KeptWords = 20, class Narrow = Word>
 class WarpTile : public WarpRegisters<Word, KeptWords, Narrow> {
   using Base = WarpRegisters<Word, KeptWords, Narrow>;
-  using Base::arrange_by_groups, Base::by_groups_, Base::first_of_run, Base::half, Base::has_row,
-      Base::tie_at, Base::untie, Base::kWordSize, Base::set_half, Base::through_scratch, Base::trailing_zeros,
-      Base::with_scratch, Base::words_;
+  using Base::arrange_by_groups, Base::by_groups_, Base::first_of_run, Base::has_row, Base::tie_at,
+      Base::untie, Base::kWordSize, Base::words_;
 
  public:
   using Mask = typename Base::Mask;
@@ -65,10 +65,13 @@ class WarpTile : public WarpRegisters<Word, KeptWords, Narrow> {
   template <class F>
   BITFOLD_DEVICE void each_place(unsigned count, F f) {
     arrange_by_rows();
-    for_rows_of(count, [&](unsigned row) {
+    BITFOLD_UNROLL
+    for (unsigned row = 0; row < kRows; ++row) {
+      if (row % 4 == 0 && row * kLanes >= count) break;
       if (const unsigned place = row * kLanes + Warp::lane(); count == kTileValues || place < count)
         f(words_[row], place);
-    });
+    }
+    Warp::rejoin();
   }
 
   template <class Predicate>
@@ -95,9 +98,7 @@ class WarpTile : public WarpRegisters<Word, KeptWords, Narrow> {
     arrange_by_rows();
     std::uint32_t rows = 0;
     BITFOLD_UNROLL
-    for (unsigned row = 0; row < kRows; ++row) {
-      if (predicate(words_[row])) rows |= 1U << row;
-    }
+    for (unsigned row = 0; row < kRows; ++row) set_bits_if(predicate(words_[row]), rows, 1U << row);
     return {rows};
   }
 
@@ -121,19 +122,8 @@ class WarpTile : public WarpRegisters<Word, KeptWords, Narrow> {
   }
 
   BITFOLD_DEVICE void fill(Mask mask, Word start) {
+    if (shape.is_line()) return fill_line(Masks<WarpTile>::transposed(mask).mine, start);
     arrange_by_rows();
-    if (shape.is_line()) {
-      const std::uint32_t rows = Warp::any_bits(mask);
-      BITFOLD_UNROLL
-      for (unsigned row = 0; row < kRows; ++row) {
-        if (!has_row(rows, row)) continue;
-        if (row > 0) start = Warp::from_lane(words_[row - 1], kLanes - 1);
-        const std::uint32_t kept = ~Warp::vote(has_row(mask.mine, row)) & low_ones(Warp::lane() + 1);
-        const Word nearest = Warp::from_lane(words_[row], (bit_length(kept) - 1) % kLanes);
-        words_[row] = kept != 0 ? nearest : start;
-      }
-      return;
-    }
     with_constant<0, 4>(shape.x_log2 - kLanesLog2, [&](auto stride_log2) {
       constexpr unsigned kStride = 1U << stride_log2();
       BITFOLD_UNROLL
@@ -172,7 +162,8 @@ class WarpTile : public WarpRegisters<Word, KeptWords, Narrow> {
     BITFOLD_UNROLL
     for (unsigned row = 0; row < kRows; ++row) {
       const Word offered = Warp::lane() == 0 ? words_[(row + 1) % kRows] : words_[row];
-      if (predicate(words_[row], Warp::from_lane(offered, (Warp::lane() + 1) % kLanes))) rows |= 1U << row;
+      set_bits_if(predicate(words_[row], Warp::from_lane(offered, (Warp::lane() + 1) % kLanes)), rows,
+                  1U << row);
     }
     return {rows};
   }
@@ -180,34 +171,30 @@ class WarpTile : public WarpRegisters<Word, KeptWords, Narrow> {
   BITFOLD_DEVICE void keep(Mask mask) {
     arrange_by_rows();
     const unsigned count = Warp::sum({count_ones(mask.mine)});
-    through_scratch([&](std::uint32_t* scratch, unsigned shift) {
+    this->with_scratch([&](Word* scratch) {
       for_each_rank(mask, [&](unsigned row, unsigned rank) {
-        if (has_row(mask.mine, row)) scratch[rank] = half(row, shift);
+        if (has_row(mask.mine, row)) scratch[rank] = words_[row];
       });
       Warp::sync();
-      const std::uint32_t padding = scratch[0];
+      const Word padding = scratch[0];
       BITFOLD_UNROLL
       for (unsigned row = 0; row < kRows; ++row) {
         const unsigned place = row * kLanes + Warp::lane();
-        set_half(row, shift, place < count ? scratch[place] : padding);
+        words_[row] = place < count ? scratch[place] : padding;
       }
     });
   }
 
   BITFOLD_DEVICE void spread(Mask ends) {
-    arrange_by_rows();
-    through_scratch([&](std::uint32_t* scratch, unsigned shift) {
-      BITFOLD_UNROLL
-      for (unsigned row = 0; row < kRows; ++row) scratch[row * kLanes + Warp::lane()] = half(row, shift);
-      Warp::sync();
-      for_each_rank(ends, [&](unsigned row, unsigned rank) { set_half(row, shift, scratch[rank]); });
+    this->with_copy([&](const Word* words) {
+      for_each_rank(ends, [&](unsigned row, unsigned rank) { words_[row] = words[rank]; });
     });
   }
 
   BITFOLD_DEVICE Mask named_places() {
     arrange_by_rows();
     Mask named{};
-    with_scratch([&](std::uint32_t* scratch) {
+    this->template with_scratch<std::uint32_t, 1>([&](std::uint32_t* scratch) {
       scratch[Warp::lane()] = 0;
       Warp::sync();
       each_place(extent.x, [scratch](Word word, unsigned) {
@@ -262,17 +249,8 @@ class WarpTile : public WarpRegisters<Word, KeptWords, Narrow> {
     if (BITFOLD_RARELY(!this->is_whole())) clear_padding();
     std::uint32_t codes = 0;
     BITFOLD_UNROLL
-    for (unsigned group = 0; group < kLaneGroups; ++group) {
-      Word any = 0;
-      Word spread = 0;
-      BITFOLD_UNROLL
-      for (unsigned i = 0; i < kGroupValues; ++i) {
-        const Word word = words_[group * kGroupValues + i];
-        any |= word;
-        spread |= word ^ (word * 2);
-      }
-      codes |= group_code(any, bit_length(spread)) << 8 * group;
-    }
+    for (unsigned group = 0; group < kLaneGroups; ++group)
+      codes |= find_group_code(words_ + group * kGroupValues) << 8 * group;
     return {codes};
   }
 
@@ -280,9 +258,16 @@ class WarpTile : public WarpRegisters<Word, KeptWords, Narrow> {
     if (layout.byte_count % 4 != 0) Warp::once([&] { out[layout.byte_count / 4] = 0; });
     LaneWriter writer(out, layout.start.mine);
     with_words_per_step<Word>(layout.widest(), [&](auto step) {
-      BITFOLD_UNROLL
-      for (unsigned group = 0; group < kLaneGroups; ++group) {
-        pack_group<step()>(words_ + group * kGroupValues, layout.code(0, group), writer);
+      // Tiles of several widths together would overflow the instruction cache, so the long ways loop.
+      constexpr unsigned kTurnGroups = step() == 4 ? kLaneGroups : kLaneGroups / 2;
+      BITFOLD_NO_UNROLL
+      for (unsigned first = 0; first < kLaneGroups; first += kTurnGroups) {
+        BITFOLD_UNROLL
+        for (unsigned group = 0; group < kTurnGroups; ++group)
+          pack_group<step()>(words_ + group * kGroupValues, layout.code(0, first + group), writer);
+        BITFOLD_UNROLL
+        for (unsigned i = kTurnGroups * kGroupValues; i < kRows; ++i)
+          words_[i - kTurnGroups * kGroupValues] = words_[i];
       }
     });
     writer.finish();
@@ -301,14 +286,14 @@ class WarpTile : public WarpRegisters<Word, KeptWords, Narrow> {
   }
 
  private:
-  /// Calls f(row) for the rows that the first `count` places lie in, and up to three more.
-  template <class F>
-  BITFOLD_DEVICE static void for_rows_of(unsigned count, F f) {
+  /// `gaps` has a bit for each word of this lane's strand.
+  BITFOLD_DEVICE void fill_line(std::uint32_t gaps, Word start) {
+    const std::uint32_t earlier = Warp::vote(gaps != ~0U) & low_ones(Warp::lane());
+    const unsigned own_last = Warp::lane() * kStrandValues + bit_length(~gaps / 2);
+    Word last = this->to_strands_reading(Warp::from_lane(own_last, bit_length(earlier / 2)));
+    if (earlier == 0) last = start;
     BITFOLD_UNROLL
-    for (unsigned row = 0; row < kRows; ++row) {
-      if (row % 4 == 0 && row * kLanes >= count) break;
-      f(row);
-    }
+    for (unsigned i = 0; i < kStrandValues; ++i) words_[i] = last = has_row(gaps, i) ? last : words_[i];
   }
 
   /// Calls f(row, how many places of the mask come before this lane's).
@@ -328,24 +313,29 @@ class WarpTile : public WarpRegisters<Word, KeptWords, Narrow> {
   BITFOLD_DEVICE void sweep_yz() {
     if (shape.is_line()) return;
     arrange_by_rows();
+    if (shape == TileShape{5, 3}) {  // The usual box, with no sums that add 0.
+      sweep_axis<Accumulate, 0>(std::integral_constant<unsigned, 3>{});
+      return sweep_axis<Accumulate, 3>(std::integral_constant<unsigned, 2>{});
+    }
     const unsigned y_bit = shape.x_log2 - kLanesLog2;
     with_constant<0, 4>(y_bit, [&](auto bit) { sweep_axis<Accumulate, bit()>(shape.y_log2); });
     // Counted from the top, so that the usual depths are tested first.
-    if (shape.z_log2() > 0)
-      with_constant<1, 4>(shape.z_log2(), [&](auto bits) { sweep_axis<Accumulate, 5 - bits()>(bits()); });
+    if (BITFOLD_RARELY(shape.z_log2() > 0))
+      with_constant<1, 4>(only_here(shape.z_log2()),
+                          [&](auto bits) { sweep_axis<Accumulate, 5 - bits()>(bits); });
   }
 
   /// Along the axis that `bit_count` bits of the row number stand for, from `FirstBit`.
-  template <bool Accumulate, unsigned FirstBit>
-  BITFOLD_DEVICE void sweep_axis(unsigned bit_count) {
+  template <bool Accumulate, unsigned FirstBit, class Count>
+  BITFOLD_DEVICE void sweep_axis(Count bit_count) {
     constexpr Word kSign = Accumulate ? 1 : ~Word{0};
     constexpr unsigned kStride = 1U << FirstBit;
     BITFOLD_UNROLL
     for (unsigned i = kStride; i < kRows; ++i) {
       const unsigned row = Accumulate ? i : kRows - 1 + kStride - i;
-      const unsigned zeros = trailing_zeros(row / kStride);
+      const unsigned zeros = lowest_row_bit(row / kStride);
       const bool has_previous = zeros == 0 || zeros < bit_count;
-      if constexpr (kWordSize == 1) {
+      if constexpr (kWordSize == 1 && std::is_integral_v<Count>) {
         words_[row] += opaque(has_previous ? kSign : 0) * words_[row - kStride];
       } else if (has_previous) {
         words_[row] += kSign * words_[row - kStride];

@@ -9,17 +9,16 @@ namespace bitfold {
 struct BitWriter {
   std::uint32_t* next;
   std::uint32_t held = 0;
-  unsigned used = 0;
+  unsigned bit = 0;  ///< Counted on through all words.
 
   BITFOLD_FN void put(std::uint32_t bits, unsigned count) {
-    held |= bits << used;
-    const std::uint32_t overflow = shifted_out(bits, used);
-    used += count;
-    if (used >= 32) {
+    held |= shifted_in(bits, bit);
+    const unsigned end = bit + count;
+    if (((bit ^ end) & 32) != 0) {
       *next++ = held;
-      held = overflow;
-      used -= 32;
+      held = shifted_out(bits, bit);
     }
+    bit = end;
   }
 };
 

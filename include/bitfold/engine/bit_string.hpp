@@ -1,7 +1,7 @@
 // The first words of a tile one after the other, all at one width. It wastes no bit on a short line.
 #pragma once
 
-#include "bitfold/engine/tile.hpp"
+#include "bitfold/engine/strands.hpp"
 
 namespace bitfold {
 
@@ -13,6 +13,12 @@ struct BitString {
 
   BITFOLD_FN static unsigned word_count(const Tile& tile, unsigned width) {
     return divide_up(tile.length() * width, 32);
+  }
+
+  /// As a word and a bit from there. A row fills whole words, so a GPU's lane has the same bit in all.
+  BITFOLD_FN static std::array<unsigned, 2> start_of(unsigned place, unsigned width) {
+    if constexpr (kHasRealLanes<Warp>) return {place / kLanes * width, Warp::lane() * width};
+    return {0, place * width};
   }
 
   /// The words must fit the width.
@@ -44,9 +50,10 @@ struct BitString {
     }
     Warp::sync();
     tile.each_place(width > 0 ? tile.length() : 0, [out, width](const Word& word, unsigned place) {
-      Bits::put_bits(out, place * width, static_cast<std::uint32_t>(word));
+      const auto [row_start, bit] = start_of(place, width);
+      Bits::put_bits(out + row_start, bit, static_cast<std::uint32_t>(word));
       if constexpr (sizeof(Word) == 8) {
-        if (width > 32) Bits::put_bits(out, place * width + 32, static_cast<std::uint32_t>(word >> 32));
+        if (width > 32) Bits::put_bits(out + row_start + 1, bit, static_cast<std::uint32_t>(word >> 32));
       }
     });
   }
@@ -57,7 +64,8 @@ struct BitString {
     tile.discard();
     tile.map([](Word) { return Word{0}; });
     tile.each_place(tile.length(), [in, width](Word& word, unsigned place) {
-      word = Bits::template get_word<Word>(in, place * width, width);
+      const auto [row_start, bit] = start_of(place, width);
+      word = Bits::template get_word<Word>(in + row_start, bit, width);
     });
   }
 

@@ -23,7 +23,7 @@ struct Exceptions {
   BITFOLD_FN static Mask encode(Tile& tile, const Mask& suspects, Code code, Misses misses, Wild is_wild) {
     const Mask inside = tile.inside();
     unsigned layer_count = 0;
-    Mask wild = push_layers(tile, suspects, inside, is_wild, kMostTries, layer_count);
+    Mask wild = push_layers(tile, suspects, inside, is_wild, kMostLayers + kMostFailures, layer_count);
     Mask stored = wild;
     bool has_list = false;
     if (BITFOLD_RARELY(Set::any(Set::without(suspects, wild)))) {
@@ -69,7 +69,9 @@ struct Exceptions {
   BITFOLD_FN static void blend_in(Tile& tile, const Mask& wild, const Mask& inside) {
     if (!Set::any(wild)) return;
     const Mask tame = Set::without(inside, wild);
-    tile.fill(wild, Set::any(tame) ? tile.first_of(tame) : 0);
+    const unsigned without_neighbours = tile.shape.is_line() ? 1 : tile.shape.sides().x;
+    const bool needs_start = Set::any(Set::both(wild, Tile::places_before(without_neighbours)));
+    tile.fill(wild, needs_start && Set::any(tame) ? tile.first_of(tame) : 0);
   }
 
   /// Whether at most as many distinct words satisfy `predicate` as there can be layers.
@@ -77,7 +79,7 @@ struct Exceptions {
   BITFOLD_FN static bool are_few(Tile& tile, Predicate predicate) {
     Mask left = tile.where(predicate);
     BITFOLD_NO_UNROLL
-    for (unsigned count = 0; count < low_ones(kLayerBits) && Set::any(left); ++count) {
+    for (unsigned count = 0; count < kMostLayers && Set::any(left); ++count) {
       left =
           Set::without(left, tile.where([value = tile.first_of(left)](Word word) { return word == value; }));
     }
@@ -88,13 +90,14 @@ struct Exceptions {
   BITFOLD_FN static void restore(Tile& tile) {
     const std::uint32_t summary = tile.record.pop_field(kLayerBits + 1);
     if (BITFOLD_MOSTLY(summary == 0)) return;
+    tile.arrange_by_rows();  // Once here, or a GPU has the code for it in each branch.
     if (summary >> kLayerBits != 0) {
       const Mask listed = Set::pop(tile);
       const Mask count = Set::counts(listed);
       tile.unlist(listed, Warp::exclusive_sum(count), Warp::sum(count));
     }
     BITFOLD_NO_UNROLL
-    for (unsigned layers = summary & low_ones(kLayerBits); layers > 0; --layers) {
+    for (unsigned layers = summary & kMostLayers; layers > 0; --layers) {
       const Mask layer = Set::pop(tile);
       const auto value = tile.record.template pop_word<Word>();
       tile.map_where(layer, [value](Word) { return value; });
@@ -105,7 +108,9 @@ struct Exceptions {
   static constexpr unsigned kLayerBits = 2;
   /// A layer's mask takes about this many words, so rarer values are cheaper in the list.
   static constexpr unsigned kLeastRepeats = 4;
-  static constexpr unsigned kMostTries = 5;
+  /// A try takes two passes over the tile.
+  static constexpr unsigned kMostFailures = 2;
+  static constexpr unsigned kMostLayers = (1U << kLayerBits) - 1;
 
   BITFOLD_FN static void push_list(Tile& tile, const Mask& listed) {
     const Mask count = Set::counts(listed);
@@ -121,7 +126,8 @@ struct Exceptions {
     Mask layers = Warp::lanes([](unsigned) { return 0U; });
     Mask untried = suspects;
     BITFOLD_NO_UNROLL
-    for (unsigned tries = 0; tries < most_tries && layer_count < low_ones(kLayerBits) && Set::any(untried);
+    for (unsigned tries = 0; tries < lesser(most_tries, layer_count + kMostFailures) &&
+                             layer_count < kMostLayers && Set::any(untried);
          ++tries) {
       const Word value = tile.first_of(untried);
       if (BITFOLD_RARELY(!is_wild(value))) {

@@ -16,6 +16,7 @@ BITFOLD_FN std::uint32_t load_u32(const std::byte* at) {
   std::uint32_t word = 0;
 #ifdef __CUDA_ARCH__
   if (BITFOLD_MOSTLY(is_word_aligned(at))) return __ldg(reinterpret_cast<const std::uint32_t*>(at));
+  BITFOLD_NO_UNROLL  // Or its instructions would be predicated, and so fetched each time.
   for (unsigned i = 0; i < 4; ++i)
     word |= std::uint32_t{__ldg(reinterpret_cast<const std::uint8_t*>(at) + i)} << 8 * i;
 #else

@@ -47,6 +47,7 @@ struct Masks {
 
   /// Stores the smallest of: a list of the places, a list of the corners of their regions, and all bits.
   BITFOLD_FN static void push(Tile& tile, const Mask& mask) {
+    tile.has_mask = true;
     const Mask corners = corners_of(mask, tile.shape);
     const unsigned place_bits = list_bits(mask);
     const unsigned corner_bits = list_bits(corners);
@@ -88,7 +89,8 @@ struct Masks {
     unsigned stride;
     std::uint32_t followers;  ///< The rows that have another before them on this axis.
 
-    BITFOLD_FN RowAxis(unsigned first_bit, unsigned bit_count) : stride(1U << first_bit % 5) {
+    BITFOLD_FN RowAxis(unsigned first_bit, unsigned bit_count)
+        : stride(1U << lesser(first_bit, kRowBits - 1)) {
       const unsigned axis_bits = low_ones(bit_count) << first_bit;
       followers = Warp::ballot([&](unsigned row) { return (row & axis_bits) != 0; });
     }

@@ -33,6 +33,7 @@ class PointTile : public TileState<Word, PointWarp<Source>> {
   [[nodiscard]] BITFOLD_FN Word word() const { return word_; }
 
   BITFOLD_FN void discard() {}
+  BITFOLD_FN void arrange_by_rows() {}
   BITFOLD_FN void set(Word value) { word_ = value; }
 
   BITFOLD_FN void load_raw(Source in) {

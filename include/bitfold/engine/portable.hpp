@@ -65,6 +65,13 @@ BITFOLD_FN constexpr T greater(T a, T b) {
 /// `a || b` with no branch, so that a loop over it vectorises.
 BITFOLD_FN constexpr bool either(bool a, bool b) { return (unsigned{a} | unsigned{b}) != 0; }
 
+struct BitOr {
+  template <class T>
+  BITFOLD_FN T operator()(T a, T b) const {
+    return a | b;
+  }
+};
+
 template <class T>
 BITFOLD_FN constexpr T divide_up(T count, std::type_identity_t<T> unit) {
   return (count + unit - 1) / unit;
@@ -220,6 +227,15 @@ BITFOLD_FN Word magnitude_of(Word word) {
   }
 #endif
   return lesser(word, Word{0} - word);
+}
+
+/// `value << shift % 32`, in one instruction.
+BITFOLD_FN std::uint32_t shifted_in(std::uint32_t value, unsigned shift) {
+#ifdef __CUDA_ARCH__
+  return __funnelshift_l(0, value, shift);
+#else
+  return value << shift % 32;
+#endif
 }
 
 /// What `value << shift % 32` pushes out of the word.
@@ -385,6 +401,15 @@ BITFOLD_FN Word only_here(Word value) {
   return value;
 }
 
+#ifdef __CUDA_ARCH__
+__device__ __forceinline__ std::uint32_t high_half(std::uint64_t word) {
+  return __double2hiint(bits_as<double>(word));
+}
+__device__ __forceinline__ std::uint64_t with_high_half(std::uint64_t word, std::uint32_t high) {
+  return bits_as<std::uint64_t>(__hiloint2double(high, __double2loint(bits_as<double>(word))));
+}
+#endif
+
 /// Ties go to even. Right up to 2^22 for a float and 2^51 for a double; past that it is of no use.
 template <class Real>
 BITFOLD_FN auto nearest_integer(Real value) {
@@ -392,7 +417,13 @@ BITFOLD_FN auto nearest_integer(Real value) {
 
   // Adding this leaves the integer in the low bits of the sum.
   constexpr Real kRounder = sizeof(Real) == 8 ? 0x1.8p52 : 0x1.8p23;
-  return bits_as<Word>(value + kRounder) - bits_as<Word>(kRounder);
+  const auto sum = bits_as<Word>(value + kRounder);
+#ifdef __CUDA_ARCH__
+  // The low half of the rounder is 0, which nvcc does not see.
+  if constexpr (sizeof(Real) == 8)
+    return with_high_half(sum, high_half(sum) - high_half(bits_as<Word>(kRounder)));
+#endif
+  return sum - bits_as<Word>(kRounder);
 }
 
 /// The reverse. It reads the low 52 bits of a 64-bit integer, which few SIMD targets could convert whole.
@@ -400,7 +431,13 @@ BITFOLD_FN float real_from(std::uint32_t integer) {
   return static_cast<float>(static_cast<std::int32_t>(integer));
 }
 BITFOLD_FN double real_from(std::uint64_t integer) {
+#ifdef __CUDA_ARCH__
+  std::uint32_t high = high_half(integer);
+  asm("lop3.b32 %0, %0, 0xFFFFF, %1, 0x6A;" : "+r"(high) : "r"(high_half(bits_as<std::uint64_t>(0x1.8p52))));
+  return bits_as<double>(with_high_half(integer, high)) - 0x1.8p52;
+#else
   return bits_as<double>((integer << 12 >> 12) ^ bits_as<std::uint64_t>(0x1.8p52)) - 0x1.8p52;
+#endif
 }
 
 /// Calls `f` with `value` as a compile-time constant, so that `f` may index registers by it.

@@ -42,9 +42,11 @@ class Record {
 
   /// Room for `count` words, or null.
   BITFOLD_FN std::uint32_t* push(unsigned count) {
-    if (!require(top_ + count <= limit_)) return nullptr;
-    top_ += count;
-    return only_counts_ ? nullptr : buffer_ + (top_ - count);
+    // No branch: nvcc would join it with a caller's on the lane, and then think that lanes differ in `top_`.
+    const unsigned begin = top_;
+    const bool fits = require(begin + count <= limit_);
+    top_ = fits ? begin + count : begin;
+    return fits && !only_counts_ ? buffer_ + begin : nullptr;
   }
 
   /// Room for `count` bits, zeroed for `put_bits`, or null. At most 1024.
@@ -166,7 +168,9 @@ class Record {
 #endif
     const Word low = get_bits(words, bit, lesser(count, 32U));
     if constexpr (sizeof(Word) == 8) {
-      if (count > 32) return Word{get_bits(words, bit + 32, count - 32)} << 32 | low;
+      // One more load from a buffer is cheaper than a branch.
+      if (std::is_pointer_v<In> || count > 32)
+        return Word{get_bits(words + 1, bit, greater(count, 32U) - 32)} << 32 | low;
     }
     return low;
   }

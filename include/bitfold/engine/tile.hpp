@@ -143,7 +143,7 @@ struct TileState {
   template <class Element>
   using Bundles = std::array<typename Warp::template Lanes<std::uint32_t>, kRows * sizeof(Element) / 4>;
   static constexpr bool kIsPoint = false;
-  static constexpr bool kCanTie = false;  ///< See cuda/warp_registers.cuh.
+  static constexpr bool kCanTie = false;  ///< See cuda/warp_tied.cuh.
   /// Whether a packer should be compiled for each width.
   static constexpr bool kWantsConstantWidths = false;
 
@@ -160,6 +160,7 @@ struct TileState {
   unsigned wanted_end = kTileValues;
   /// Set while encoding by a stage that moves the words, after which any place may hold a value.
   bool is_reordered = false;
+  bool has_mask = false;  ///< Set while encoding, for the chooser.
   const Precision* precision = nullptr;
   /// Where the words are codes into a dictionary, how many entries that has.
   std::uint32_t entry_count = 0;

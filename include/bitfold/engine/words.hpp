@@ -25,12 +25,19 @@ BITFOLD_FN auto fold_words(Tile& tile, F f, Op op) {
   return Tile::Warp::fold(tile.fold(f, op), op);
 }
 
-struct BitOr {
-  template <class T>
-  BITFOLD_FN T operator()(T a, T b) const {
-    return a | b;
+/// The least of the lanes' words.
+template <class Warp, class Lanes>
+BITFOLD_FN auto least_of(const Lanes& words) {
+  if constexpr (sizeof(words[0]) == 4) {
+    return Warp::min(words);
+  } else {
+    const std::uint64_t high =
+        Warp::min(Warp::lanes([&](unsigned lane) { return static_cast<std::uint32_t>(words[lane] >> 32); }));
+    return high << 32 | Warp::min(Warp::lanes([&](unsigned lane) {
+             return words[lane] >> 32 == high ? static_cast<std::uint32_t>(words[lane]) : ~0U;
+           }));
   }
-};
+}
 
 /// The bits that the widest word needs.
 template <class Tile>
@@ -74,12 +81,7 @@ BITFOLD_FN typename Tile::Word least_word(Tile& tile) {
   pad_with(tile, first);
   const Word floor = first - (Word{1} << (kBitsOf<Word> - 1));
   const auto min = [](Word a, Word b) { return lesser(a, b); };
-  const auto heights = tile.fold([floor](Word word) { return word - floor; }, min);
-  if constexpr (sizeof(Word) == 4) {
-    return floor + Warp::min(heights);
-  } else {
-    return floor + Warp::fold(heights, min);
-  }
+  return floor + least_of<Warp>(tile.fold([floor](Word word) { return word - floor; }, min));
 }
 
 template <class Tile>

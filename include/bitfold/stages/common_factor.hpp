@@ -81,7 +81,9 @@ struct CommonFactor : StageDefaults {
     Warp::each([&](unsigned lane) { rests[lane] = magnitude(rests[lane]); });
     for (;;) {
       if (known != 0) Warp::each([&](unsigned lane) { rests[lane] %= known; });
-      const Word least = Warp::fold(rests, [](Word a, Word b) { return lesser(a - 1, b - 1) + 1; });
+      auto below = rests;
+      Warp::each([&](unsigned lane) { --below[lane]; });
+      const Word least = least_of<Warp>(below) + 1;  // Of those that are not 0, if any.
       if (least == 0) return known >> trailing_zeros(known);
       if (least == 1) return 1;
       Warp::each([&](unsigned lane) {

@@ -178,6 +178,8 @@ struct FastLanes : StageDefaults {
       typename Tile::template Bundles<std::conditional_t<kIsNarrow, Element, std::uint8_t>> bundles;
       tile.discard();
       with_width<Tile>(width, [&](auto known_width) BITFOLD_INLINED {
+        if constexpr (kIsWide && kHasRealLanes<Warp> && std::is_integral_v<decltype(known_width)>)
+          return unpack_long(tile, width, payload);
         for_each_part(
             known_width, [&](unsigned row, unsigned shift, unsigned count, unsigned bit) BITFOLD_INLINED {
               const unsigned used = bit % kUnitBits;
@@ -207,6 +209,21 @@ struct FastLanes : StageDefaults {
             });
       });
       if constexpr (kIsNarrow) tile.template set_bundles<Element>(bundles);
+    }
+
+    /// Values of over 32 bits, for a GPU. Finding both parts of one together takes a quarter of the work.
+    template <class Tile>
+    BITFOLD_FN static void unpack_long(Tile& tile, unsigned width, const std::uint32_t* payload) {
+      const unsigned lane = Tile::Warp::lane();
+      BITFOLD_UNROLL
+      for (unsigned i = 0; i < kUnitBits; ++i) {
+        const unsigned bit = (lane / 16 * kUnitBits + i) * width;
+        const std::uint32_t* pair = payload + word_at(bit / 64 * 2, lane % 16);
+        const unsigned half = bit / 32 % 2;
+        const std::uint32_t middle = pair[1 + half * (kLanes - 1)];
+        const std::uint64_t high = funnel_right(middle, pair[half + kLanes], bit) & low_ones(width - 32);
+        tile.at(row_of(i), lane) = high << 32 | funnel_right(pair[half], middle, bit);
+      }
     }
 
     /// A width that the compiler knows takes a fifth of the instructions.

@@ -64,7 +64,7 @@ struct Quantize : StageDefaults {
                                                   : Word{decltype(layout)::kInfinity};
       const auto reach = reach_in(tile, grid);
       Exceptions<Tile>::encode(
-          tile, tile.where([grid](Word word) { return !grid.is_sure(word); }), code,
+          tile, tile.where([grid](Word word) { return !grid.is_sure(only_here(word)); }), code,
           [grid, fill](Word word) {
             return either(!grid.is_near(word), grid.value(grid.code(word)) == fill);
           },

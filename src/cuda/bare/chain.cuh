@@ -26,20 +26,17 @@ class ChunkChain {
       : words_(words), count_(count) {
     follow_all(paths);
     const unsigned sure_exit = only_exit(paths);
-    if (Warp::lane() == 0) {
-      if (sure_exit != kDead) publish(exits + chunk, sure_exit + 1);
-      way_in_ = chunk > 0 && count > 0 ? await(exits + (chunk - 1)) - 1 : 0;
-      if (way_in_ != kDead) path_ = paths[way_in_];
-      if (sure_exit == kDead) publish(exits + chunk, path_.exit + 1U);
-    }
+    if (sure_exit != kDead) Warp::once([&] { publish(exits + chunk, sure_exit + 1); });
+    way_in_ = await(exits + greater(chunk, 1U) - 1, chunk > 0 && count > 0) - 1;
+    if (way_in_ != kDead) path_ = paths[way_in_];
+    if (sure_exit == kDead) Warp::once([&] { publish(exits + chunk, path_.exit + 1U); });
     Warp::sync();
   }
 
-  /// Right in lane 0, which alone calls the next.
   [[nodiscard]] BITFOLD_DEVICE unsigned group_count() const { return path_.groups; }
 
-  /// Publishes the tiles that start in the chunk, which is at byte `start`, and reports what is wrong. Past a
-  /// death, chunks may follow a false chain; what they report then ranks below the death.
+  /// By one lane. Publishes the tiles that start in the chunk, which is at byte `start`, and reports what is
+  /// wrong. Past a death, chunks may follow a false chain; what they report then ranks below the death.
   BITFOLD_DEVICE void publish_tiles(const BareDecodeArguments& arguments, std::uint64_t start,
                                     std::uint64_t group) const {
     const bare::Job& job = arguments.job;

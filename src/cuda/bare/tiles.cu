@@ -75,10 +75,8 @@ __global__ void __launch_bounds__(kBareThreads, kIsBp32<Packer> ? 5 : 4)
   const bool is_inside = end - start <= bare::kMaxTileBytes && end <= buffers.stream_bytes;
   const unsigned bytes = is_inside ? static_cast<unsigned>(end - start) : 0;
   const unsigned skew = start_fetch(scratch, buffers, is_inside ? start : 0, bytes);
-  if (!is_interleaved) {
-    prefetch_ahead(buffers, start, bytes);
-    packer.take_heads(heads, *buffers.outcome);
-  }
+  prefetch_ahead(buffers, start, bytes);
+  if (!is_interleaved) packer.take_heads(heads, *buffers.outcome);
   const StrandMover<Element, bare::DecodeBuffers> mover(arguments, tile, scratch);
   finish_fetch();
   if constexpr (kIsBp32<Packer>) {

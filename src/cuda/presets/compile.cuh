@@ -20,7 +20,9 @@ PageKernels compile_for() {
           Pipeline::kGenerality,
           kReadsLargeTables<Pipeline>,
           kKeepsIndex<Pipeline>,
-          {encode_pages<Word, Pipeline>, kEncodeThreads<Word>, sizeof(EncodeShared<Word, Pipeline>)},
+          kMostTeams<Pipeline>,
+          kTeamsPerProcessor<Pipeline> < 3 || Pipeline::kGenerality != Generality::preset,
+          {encode_pages<Word, Pipeline>, kTeamThreads<Word>, sizeof(EncodeShared<Word, Pipeline>)},
           {decode_pages<Word, Pipeline>, kPageWarps<Word> * kLanes, sizeof(DecodeShared<Word, Pipeline>)}};
 }
 
