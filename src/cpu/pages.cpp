@@ -18,12 +18,30 @@ using EntryTable = std::array<std::uint16_t, kMaxPageTiles>;
 
 /// It reads on into the buffer's slack, since a loop for the last few words would take as long as the rest.
 HWY_NOINLINE std::uint64_t check_of(const std::uint32_t* words, unsigned count, std::uint32_t position) {
-  constexpr std::size_t kStep = 16;
-  static_assert(kMostMaskWords + kStep <= kRecordSlackWords);
+#if HWY_TARGET == HWY_SCALAR
   std::uint64_t check = 0;
-  for (std::size_t i = 0; i < kStep * divide_up(count, kStep); ++i)
-    check += check_term(words[i] & (static_cast<unsigned>(i) < count ? ~0U : 0), position++);
+  for (unsigned i = 0; i < count; ++i) check += check_term(words[i], position + i);
   return check;
+#else
+  const hn::CappedTag<std::uint32_t, 16> tag;
+  const hn::Repartition<std::uint64_t, decltype(tag)> wide;
+  constexpr unsigned kStep = hn::MaxLanes(tag);
+  static_assert(kMostMaskWords + kStep <= kRecordSlackWords);
+  auto sums = hn::Zero(wide);
+  // The compiler would widen both factors first, and multiply all 64 bits.
+  const auto add = [&](auto its_words) HWY_ATTR {
+    alignas(64) std::uint32_t keys[kStep];
+#pragma GCC unroll 1
+    for (unsigned i = 0; i < kStep; ++i) keys[i] = static_cast<std::uint32_t>(check_term(1, position + i));
+    const auto odd = [&](auto v)
+                         HWY_ATTR { return hn::BitCast(tag, hn::ShiftRight<32>(hn::BitCast(wide, v))); };
+    const auto its_keys = hn::Load(tag, keys);
+    sums += hn::MulEven(its_words, its_keys) + hn::MulEven(odd(its_words), odd(its_keys));
+  };
+  for (; count > kStep; count -= kStep, words += kStep, position += kStep) add(hn::LoadU(tag, words));
+  add(hn::IfThenElseZero(hn::FirstN(tag, count), hn::LoadU(tag, words)));
+  return hn::GetLane(hn::SumOfLanes(wide, sums));
+#endif
 }
 
 // These two are flattened, which compiles the engine's own code for this target as well.
