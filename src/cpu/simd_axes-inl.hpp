@@ -8,9 +8,7 @@
 
 #include <hwy/highway.h>
 
-#include <array>
-
-#include "bitfold/engine/tile.hpp"
+#include "cpu/simd_warp-inl.hpp"
 
 HWY_BEFORE_NAMESPACE();
 namespace bitfold::cpu::HWY_NAMESPACE {
@@ -51,8 +49,6 @@ class SimdAxes {
   using Vector = hn::Vec<Tag>;
   static constexpr unsigned kStep = hn::MaxLanes(Tag{});
   static constexpr unsigned kColumns = lesser(kLanes / kStep, 4U);
-  static constexpr unsigned kBlockLanes = 16 / sizeof(Word);
-
   static constexpr unsigned kBatch = 8;
 
   static HWY_INLINE Vector all(Word value) { return hn::Set(Tag{}, value); }
@@ -109,48 +105,21 @@ class SimdAxes {
     }
   }
 
-  /// The steps of a sum each wait for the last, so several vectors take each step together.
   template <unsigned Vectors>
   static HWY_INLINE void accumulate_x_by(Word* words, std::size_t count, std::size_t length) {
-    const auto last = hn::IndicesFromVec(Tag{}, all(kStep - 1));
     Vector carry = hn::Zero(Tag{});
     for (std::size_t first = 0; first < count; first += Vectors * kStep) {
       Vector sums[Vectors];
       for (std::size_t i = 0; i < Vectors; ++i) sums[i] = hn::Load(Tag{}, words + first + i * kStep);
-#if HWY_TARGET != HWY_SCALAR
-      // Within blocks of 16 bytes first, since moves between blocks take longer.
-      for (Vector& v : sums) v = v + hn::ShiftLeftLanes<1>(Tag{}, v);
-      if constexpr (kBlockLanes > 2) {
-        for (Vector& v : sums) v = v + hn::ShiftLeftLanes<2>(Tag{}, v);
-      }
-#endif
-      if constexpr (kStep > kBlockLanes) {
-        for (Vector& v : sums) v = v + earlier_block_total<1>(v);
-      }
-      if constexpr (kStep > 2 * kBlockLanes) {
-        for (Vector& v : sums) v = v + earlier_block_total<2>(v);
-      }
+      make_running_sums(Tag{}, sums);
 #pragma GCC unroll 8
       for (std::size_t i = 0; i < Vectors; ++i) {
         hn::Store(sums[i] + carry, Tag{}, words + first + i * kStep);
         const std::size_t end = (i + 1) * kStep;
         const bool ends_line = (end % kLanes == 0 || i + 1 == Vectors) && ((first + end) & (length - 1)) == 0;
-        carry = ends_line ? hn::Zero(Tag{}) : carry + hn::TableLookupLanes(sums[i], last);
+        carry = ends_line ? hn::Zero(Tag{}) : carry + last_of(Tag{}, sums[i]);
       }
     }
-  }
-
-  /// The last lane of the block that is `Blocks` before each lane's own, or 0.
-  template <unsigned Blocks>
-  static HWY_INLINE Vector earlier_block_total(Vector v) {
-    alignas(64) static constexpr auto kSources = [] {
-      std::array<Word, kStep> sources{};
-      for (unsigned lane = 0; lane < kStep; ++lane)
-        sources[lane] = ((lane | (kBlockLanes - 1)) - Blocks * kBlockLanes) % kStep;
-      return sources;
-    }();
-    return hn::IfThenElseZero(hn::Iota(Tag{}, 0) > all(Blocks * kBlockLanes - 1),
-                              hn::TableLookupLanes(v, hn::SetTableIndices(Tag{}, kSources.data())));
   }
 };
 

@@ -17,6 +17,33 @@ namespace bitfold::cpu::HWY_NAMESPACE {
 
 namespace hn = hwy::HWY_NAMESPACE;
 
+/// Gives each lane the sum of its vector up to it. The steps of a sum each wait for the last, so several
+/// vectors take each step together.
+template <class D, std::size_t Count>
+HWY_INLINE void make_running_sums(D d, hn::Vec<D> (&vectors)[Count]) {
+  constexpr unsigned kBlockLanes = 16 / sizeof(hn::TFromD<D>);
+#if HWY_TARGET != HWY_SCALAR
+  // Within blocks of 16 bytes first, since moves between blocks take longer.
+  for (auto& v : vectors) v += hn::ShiftLeftLanes<1>(d, v);
+  if constexpr (kBlockLanes > 2) {
+    for (auto& v : vectors) v += hn::ShiftLeftLanes<2>(d, v);
+  }
+#endif
+  const auto block_ends = hn::Iota(d, 0) | hn::Set(d, kBlockLanes - 1);
+  for (unsigned distance = kBlockLanes; distance < hn::MaxLanes(d); distance *= 2) {
+    const auto sources =
+        hn::IndicesFromVec(d, (block_ends - hn::Set(d, distance)) & hn::Set(d, hn::MaxLanes(d) - 1));
+    const auto has_source = block_ends > hn::Set(d, distance);
+    for (auto& v : vectors) v += hn::IfThenElseZero(has_source, hn::TableLookupLanes(v, sources));
+  }
+}
+
+/// In all lanes.
+template <class D>
+HWY_INLINE hn::Vec<D> last_of(D d, hn::Vec<D> v) {
+  return hn::TableLookupLanes(v, hn::IndicesFromVec(d, hn::Set(d, hn::MaxLanes(d) - 1)));
+}
+
 #if HWY_TARGET == HWY_SCALAR || HWY_TARGET == HWY_EMU128
 using SimdWarp = HostWarp;
 #else
@@ -43,20 +70,9 @@ class SimdWarp : public HostWarp {
   }
   template <class Vector>
   static auto running_sums(Vector v) {
-    // Within blocks of 16 bytes first, since moves between blocks take longer.
-    v += hn::ShiftLeftLanes<1>(Tag(), v);
-    v += hn::ShiftLeftLanes<2>(Tag(), v);
-    for (int distance = 4; distance < static_cast<int>(kWidth); distance *= 2) {
-      const auto sources = (hn::Iota(Signed(), 0) | hn::Set(Signed(), 3)) - hn::Set(Signed(), distance);
-      v += hn::IfThenElseZero(
-          hn::RebindMask(Tag(), sources > hn::Zero(Signed())),
-          hn::TableLookupLanes(v, hn::IndicesFromVec(Tag(), sources & hn::Set(Signed(), kWidth - 1))));
-    }
-    return v;
-  }
-  template <class Vector>
-  static auto last_of(Vector v) {
-    return hn::TableLookupLanes(v, hn::IndicesFromVec(Tag(), hn::Set(Signed(), kWidth - 1)));
+    Vector sums[]{v};
+    make_running_sums(Tag(), sums);
+    return sums[0];
   }
   static Words sizes_of(std::uint32_t set, unsigned bits) {
     return lanes([=](unsigned lane) { return (set >> lane & 1) != 0 ? bits : 0; });
@@ -69,11 +85,31 @@ class SimdWarp : public HostWarp {
   }
 
  public:
+  template <class F>
+  static std::uint32_t ballot(F f) {
+    const Words votes = lanes([&](unsigned lane) { return f(lane) ? ~0U : 0; });
+    std::uint32_t bits = 0;
+    for (unsigned i = 0; i < kVectors; ++i) {
+      std::uint64_t its_bits = 0;
+      hn::StoreMaskBits(Tag(), load(votes, i) != hn::Zero(Tag()), reinterpret_cast<std::uint8_t*>(&its_bits));
+      bits |= static_cast<std::uint32_t>(its_bits) << i * kWidth;
+    }
+    return bits;
+  }
+
+  /// Vectors are chosen by blending, since an index into `v` would send it through memory.
   static Words rotated(const Words& v, unsigned distance) {
+    const auto sources = hn::Iota(Tag(), 0) + hn::Set(Tag(), distance);
+    const auto within = hn::IndicesFromVec(Tag(), sources & hn::Set(Tag(), kWidth - 1));
     Words result;
-    for (unsigned i = 0; i < kVectors; ++i)
-      store(slid(load(v, i + distance / kWidth), load(v, i + distance / kWidth + 1), distance % kWidth),
-            result, i);
+    for (unsigned i = 0; i < kVectors; ++i) store(hn::TableLookupLanes(load(v, i), within), result, i);
+#pragma GCC unroll 3
+    for (unsigned step = 1; step < kVectors; step *= 2) {
+      const auto is_later = hn::TestBit(sources, hn::Set(Tag(), step * kWidth));
+      const Words old = result;
+      for (unsigned i = 0; i < kVectors; ++i)
+        store(hn::IfThenElse(is_later, load(old, i + step), load(old, i)), result, i);
+    }
     return result;
   }
 
@@ -123,32 +159,43 @@ class SimdWarp : public HostWarp {
     for (unsigned i = 0; i < kVectors; ++i) {
       const auto sums = running_sums(load(v, i));
       store(before + sums - load(v, i), result, i);
-      before += last_of(sums);
+      before += last_of(Tag(), sums);
     }
     return result;
   }
 
-  /// The fields of a vector start within as many words as it has lanes, so they need no gather.
-  static Words get_each(const std::uint32_t* in, unsigned first_bit, const Words& sizes) {
-    const auto all = [](std::uint32_t word) HWY_ATTR { return hn::Set(Tag(), word); };
+  /// `get_each` for fields that take `total` bits up to `end_bit`. Those of a vector start within as many
+  /// words as it has lanes, so they need no gather.
+  static Words get_each_before(const std::uint32_t* in, int end_bit, int total, const Words& sizes) {
     static_assert(kMostMaskWords + kWidth + 1 <= kRecordSlackWords);
+    const auto all = [](auto word) HWY_ATTR { return hn::Set(Tag(), static_cast<std::uint32_t>(word)); };
+    // Mostly the last few words hold them all, and a core can load those before it has the sizes.
+    constexpr int kNearBits = 32 * (kWidth - 1);
+    const bool are_near = total <= lesser(end_bit, kNearBits);
+    unsigned first_word = static_cast<unsigned>(greater(end_bit - kNearBits, 0)) / 32;
+    auto start = all(end_bit);
+    if (BITFOLD_RARELY(!are_near)) start = all(greater(end_bit, total));
     Words fields;
-    for (unsigned i = 0; i < kVectors; ++i) {
-      const auto ends = running_sums(load(sizes, i));
-      const auto starts = ends - load(sizes, i) + all(first_bit % 32);
+#pragma GCC unroll 8
+    for (unsigned done = 1; done <= kVectors; ++done) {
+      const auto its_sizes = load(sizes, kVectors - done);
+      const auto ends = running_sums(its_sizes);
+      start -= last_of(Tag(), ends);
+      if (BITFOLD_RARELY(!are_near)) first_word = hn::GetLane(start) / 32;
+      const auto starts = ends - its_sizes - all(32 * first_word) + start;
       const auto sources = hn::IndicesFromVec(Tag(), hn::ShiftRight<5>(starts));
       const auto word = [&](unsigned next) HWY_ATTR {
-        return hn::TableLookupLanes(hn::LoadU(Tag(), in + first_bit / 32 + next), sources);
+        return hn::TableLookupLanes(hn::LoadU(Tag(), in + first_word + next), sources);
       };
       store(word(0) >> (starts & all(31)) | hn::ShiftLeft<1>(word(1)) << hn::AndNot(starts, all(31)), fields,
-            i);
-      first_bit += hn::GetLane(last_of(ends));
+            kVectors - done);
     }
     return lanes([&](unsigned lane) { return low_bits(fields[lane], sizes[lane]); });
   }
 
   static Words get_in_turn(const std::uint32_t* in, std::uint32_t set, unsigned bits) {
-    return get_each(in, 0, sizes_of(set, bits));
+    const auto total = static_cast<int>(count_ones(set) * bits);
+    return get_each_before(in, total, total, sizes_of(set, bits));
   }
   static void put_in_turn(std::uint32_t* zeroed, const Words& v, std::uint32_t set, unsigned bits) {
     if (set != 0 && bits != 0) put_each(zeroed, 0, v, sizes_of(set, bits));

@@ -68,8 +68,13 @@ class LaneBits {
   }
 
   BITFOLD_FN Words pop(const Words& sizes) {
+    [[maybe_unused]] const int end = top_;
     top_ -= static_cast<int>(Warp::sum(sizes));
-    return Warp::get_each(words_, static_cast<unsigned>(greater(top_, 0)), sizes);
+    if constexpr (requires { Warp::get_each_before(words_, end, end, sizes); }) {
+      return Warp::get_each_before(words_, end, end - top_, sizes);
+    } else {
+      return Warp::get_each(words_, static_cast<unsigned>(greater(top_, 0)), sizes);
+    }
   }
 
   /// One field for the whole tile.

@@ -33,7 +33,6 @@ struct StrandCoder {
 
   Strands<Word, Warp> magnitudes;
   Words lengths;  ///< How many words of each strand are coded.
-  Words nonzero_counts;
 
   [[nodiscard]] BITFOLD_FN Words state_sizes(unsigned state_bits) const {
     return Warp::lanes([&](unsigned lane) { return lengths[lane] > 0 ? state_bits : 0; });
@@ -84,14 +83,15 @@ class StrandEncoder : public StrandCoder<Tile> {
   using typename Base::Row, typename Base::Warp, typename Base::Word, typename Base::Words;
 
  public:
-  using Base::lengths, Base::magnitudes, Base::nonzero_counts;
+  using Base::lengths, Base::magnitudes;
 
   LaneBits<Tile> bits;
+  Words nonzero_counts{};
   Word any_bits;  ///< The OR of all magnitudes.
 
   /// The tile's padding must be 0. Without signs, no word may have its top bit set.
   BITFOLD_FN StrandEncoder(Tile& tile, bool has_signs)
-      : Base{tile.strands(), {}, {}}, bits(LaneBits<Tile>::to_write(tile.record)), tile_(tile) {
+      : Base{tile.strands(), {}}, bits(LaneBits<Tile>::to_write(tile.record)), tile_(tile) {
     Row any{};
     BITFOLD_UNROLL
     for (Row& row : magnitudes) {
@@ -182,7 +182,7 @@ class StrandDecoder : public StrandCoder<Tile> {
   using typename Base::Row, typename Base::Warp, typename Base::Word, typename Base::Words;
 
  public:
-  using Base::magnitudes, Base::nonzero_counts;
+  using Base::magnitudes;
 
   LaneBits<Tile> bits;
 
@@ -190,7 +190,6 @@ class StrandDecoder : public StrandCoder<Tile> {
   BITFOLD_FN explicit StrandDecoder(Tile& tile) : bits(LaneBits<Tile>::to_read(tile.record)), tile_(tile) {
     const bool is_whole = !Base::is_partial(tile) || bits.pop_one(1) != 0;
     this->find_lengths(tile, is_whole, bits.pop_one(1) != 0 ? bits.pop_one(kLanes) : ~0U);
-    nonzero_counts = {};
   }
 
   /// Calls f(step, slot, states, pop) for each step, with states that count from 0, and gives the tile the
@@ -232,6 +231,7 @@ class StrandDecoder : public StrandCoder<Tile> {
   }
 
   BITFOLD_FN void add_signs(const typename LaneBits<Tile>::Round& states, bool has_signs) {
+    Words nonzero_counts{};
     BITFOLD_UNROLL
     for (const Row& row : magnitudes)
       Warp::each([&](unsigned lane) { nonzero_counts[lane] += at_most_one(row[lane]); });
@@ -241,7 +241,7 @@ class StrandDecoder : public StrandCoder<Tile> {
     bits.finish_reading(tile_.record);
     BITFOLD_UNROLL
     for (unsigned i = kStrandValues; i-- > 0;) {
-      Warp::each([&](unsigned lane) {
+      Warp::each_apart([&](unsigned lane) {
         const Word magnitude = magnitudes[i][lane];
         magnitudes[i][lane] = (signs[lane] & 1) != 0 ? Word{0} - magnitude : magnitude;
         signs[lane] >>= at_most_one(magnitude);
