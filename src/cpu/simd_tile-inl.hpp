@@ -144,10 +144,44 @@ class SimdTile : public HostTile<Word> {
     transpose<true>(reinterpret_cast<const Word*>(&strands), words_, order);
   }
 
+  /// Word 0 of each strand. `sweep` needs only those, and takes the others from the tile.
+  [[nodiscard]] HostWarp::Words first_of_strands() const {
+    return HostWarp::lanes(
+        [&](std::size_t lane) { return static_cast<std::uint32_t>(words_[lane * kStrandValues]); });
+  }
+
+  /// Each strand is turned by its delay while it is still a row of the tile. A step is then one row.
   template <class Body>
-  HWY_NOINLINE HWY_FLATTEN void sweep(Strands<std::uint32_t, HostWarp>& strands,
+  HWY_NOINLINE HWY_FLATTEN void sweep(const Strands<std::uint32_t, HostWarp>& strands,
                                       const HostWarp::Words& delays, Body body) {
-    sweep_in_rows(*this, strands, delays, body);
+    alignas(64) Strands<std::uint32_t, HostWarp> turned;
+    alignas(64) Strands<std::uint32_t, HostWarp> steps;
+    lookahead.fetch_share();
+    for (unsigned row = 0; row < kRows; ++row) {
+      const auto words =
+          HostWarp::lanes([&](unsigned i) { return static_cast<std::uint32_t>(this->at(row, i)); });
+      turned[row] = SimdWarp::rotated(words, kLanes - delays[row]);
+    }
+    transpose<false>(reinterpret_cast<const std::uint32_t*>(&turned),
+                     reinterpret_cast<std::uint32_t*>(&steps));
+    lookahead.fetch_share();
+    body([&steps, delays](auto f) HWY_ATTR {
+      const unsigned end = kStrandValues + HostWarp::max(delays);
+      for (unsigned step = 1; step < end; ++step) {
+        auto& row = steps[step % kStrandValues];
+        const auto is_due = [&](unsigned lane) { return step - 1 - delays[lane] < kStrandValues - 1; };
+        const auto words = f(row, is_due);
+        HostWarp::each_apart(
+            [&](unsigned lane) { row[lane] = blend_bits(is_due(lane) ? ~0U : 0, words[lane], row[lane]); });
+      }
+    });
+    transpose<false>(reinterpret_cast<const std::uint32_t*>(&steps),
+                     reinterpret_cast<std::uint32_t*>(&turned));
+    for (unsigned row = 0; row < kRows; ++row) {
+      const auto words = SimdWarp::rotated(turned[row], delays[row]);
+      HostWarp::each_apart([&](unsigned i) { this->at(row, i) = words[i]; });
+      this->at(row, 0) = strands[0][row];
+    }
   }
 
   void difference_yz() {

@@ -90,10 +90,14 @@ struct Predict : StageDefaults {
     const auto first = tile.record.template pop_number<Word>();
     const Places<Warp> places(tile.shape);
     Strands<std::uint32_t, Warp> strands;
-    const auto residuals = tile.strands();
-    each_word<Warp>(residuals, [&](Word word, unsigned i, unsigned lane) {
-      strands[i][lane] = static_cast<std::uint32_t>(word);
-    });
+    if constexpr (requires { tile.first_of_strands(); }) {
+      strands[0] = tile.first_of_strands();
+    } else {
+      const auto residuals = tile.strands();
+      each_word<Warp>(residuals, [&](Word word, unsigned i, unsigned lane) {
+        strands[i][lane] = static_cast<std::uint32_t>(word);
+      });
+    }
 
     Words column = strands[0];
     Warp::once([&] { column[0] = static_cast<std::uint32_t>(first); });
@@ -234,22 +238,24 @@ struct Predict : StageDefaults {
    public:
     BITFOLD_FN Filter(const Places<Warp>& places, const StageCode* codes, const Words& column,
                       const Sides<Warp>& sides) {
-      Warp::each([&](unsigned lane) {
-        const unsigned kind = places.kind(lane);
+      const Words kinds = Warp::lanes([&](unsigned lane) { return places.kind(lane); });
+      const Sides<Warp> words{data_words(places, codes, kinds, 0), data_words(places, codes, kinds, 1),
+                              data_words(places, codes, kinds, 2)};
+      const std::uint32_t settings = codes[0].settings();
+      Warp::each_apart([&](unsigned lane) {
         const auto signed_field = [](std::uint32_t word, unsigned first_bit, unsigned bits) {
           return static_cast<std::uint32_t>(static_cast<std::int32_t>(word << (32 - first_bit - bits)) >>
                                             (32 - bits));
         };
-        std::uint32_t total = own_[1][lane] = signed_field(codes[0].settings(), kOwnBits * kind, kOwnBits);
+        std::uint32_t total = own_[1][lane] = signed_field(settings, kOwnBits * kinds[lane], kOwnBits);
         sums_[0][lane] = total * column[lane];
         sums_[1][lane] = kHalf;
         BITFOLD_UNROLL
+        BITFOLD_HOST_PRAGMA("GCC unroll 3")
         for (unsigned side = 0; side < kSides; ++side) {
-          const unsigned number = side == 1 && !places.is_deep() ? 0 : word_for(kind, side);
-          const std::uint32_t word = number > 0 ? codes[number].settings() : 0;
           BITFOLD_UNROLL
           for (unsigned tap = 0; tap < kTaps; ++tap)
-            total += weights_[side][tap][lane] = signed_field(word, 8 * tap, 8);
+            total += weights_[side][tap][lane] = signed_field(words[side][lane], 8 * tap, 8);
           sums_[0][lane] += weights_[side][1][lane] * sides[side][lane];
           sums_[1][lane] += weights_[side][2][lane] * sides[side][lane];
         }
@@ -278,6 +284,22 @@ struct Predict : StageDefaults {
 
    private:
     static constexpr std::uint32_t kHalf = 1U << (kFractionBits - 1);
+
+    /// The data word that each lane's kind of strand has for a side, or 0.
+    BITFOLD_FN static Words data_words(const Places<Warp>& places, const StageCode* codes, const Words& kinds,
+                                       unsigned side) {
+      const auto word_of = [&](unsigned kind) {
+        const unsigned number = side == 1 && !places.is_deep() ? 0 : word_for(kind, side);
+        return number > 0 ? codes[number].settings() : 0;
+      };
+      if constexpr (kHasRealLanes<Warp>) {
+        return Warp::lanes([&](unsigned lane) { return word_of(kinds[lane]); });
+      } else {
+        // A CPU cannot vectorise a choice among addresses.
+        return Warp::pick_each(Words{word_of(0), word_of(1), word_of(2), word_of(3)},
+                               [&](unsigned lane) { return kinds[lane]; });
+      }
+    }
 
     Words own_[2];
     Words weights_[kSides][kTaps];
