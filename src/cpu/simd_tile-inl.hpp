@@ -81,7 +81,7 @@ class SimdTile : public HostTile<Word> {
     return Base::fold(f, op);
   }
   template <class Predicate>
-  [[nodiscard]] HWY_NOINLINE bool all(Predicate predicate) {
+  [[nodiscard]] HWY_NOINLINE HWY_FLATTEN bool all(Predicate predicate) {
     lookahead.fetch_share();
     return Base::all(predicate);
   }
@@ -89,11 +89,6 @@ class SimdTile : public HostTile<Word> {
   HWY_NOINLINE HWY_FLATTEN Mask where(Predicate predicate) {
     lookahead.fetch_share();
     return Base::where(predicate);
-  }
-  template <class F, class Predicate>
-  HWY_NOINLINE HWY_FLATTEN Mask map_unless(F f, Predicate predicate) {
-    lookahead.fetch_share();
-    return Base::map_unless(f, predicate);
   }
   template <class F>
   HWY_NOINLINE HWY_FLATTEN void each_place(unsigned count, F f) {
@@ -108,6 +103,13 @@ class SimdTile : public HostTile<Word> {
     Base::map_where(mask, f);
   }
   [[nodiscard]] HWY_NOINLINE Mask named_places() const { return Base::named_places(); }
+
+  /// Within its stage, the compiler can see what `f` and `predicate` have in common.
+  template <class F, class Predicate>
+  Mask map_unless(F f, Predicate predicate) {
+    lookahead.fetch_share();
+    return Base::map_unless(f, predicate);
+  }
 
   HWY_NOINLINE HWY_FLATTEN void fill(const Mask& mask, Word start) {
     lookahead.fetch_share();

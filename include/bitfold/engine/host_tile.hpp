@@ -58,13 +58,11 @@ class HostTile : public TileState<Word, HostWarp> {
 
   template <class Predicate>
   [[nodiscard]] BITFOLD_FN Mask where_next(Predicate predicate) const {
-    Mask ends{};
-    for (std::size_t row = 0; row < kRows; ++row) {
-      const Word* words = words_ + row * kLanes;
-      const unsigned lanes = row + 1 < kRows ? kLanes : kLanes - 1;
-      for (unsigned lane = 0; lane < lanes; ++lane)
-        ends[lane] |= std::uint32_t{predicate(words[lane], words[lane + 1])} << row;
-    }
+    constexpr unsigned kLastRow = kRows - 1;
+    const auto holds = [&](std::size_t place) -> bool { return predicate(words_[place], words_[place + 1]); };
+    Mask ends = where_in_rows(kLastRow, holds);
+    for (unsigned lane = 0; lane < kLanes - 1; ++lane)
+      ends[lane] |= std::uint32_t{holds(kLastRow * kLanes + lane)} << kLastRow;
     return ends;
   }
 
@@ -107,9 +105,11 @@ class HostTile : public TileState<Word, HostWarp> {
 
   template <class Predicate>
   [[nodiscard]] BITFOLD_FN bool all(Predicate predicate) {
-    Word failures = 0;
-    for (const Word word : words_) failures |= predicate(word) ? 0 : ~Word{0};
-    return failures == 0;
+    // A row at a time, so that no vector waits for the last.
+    const auto failures = fold([predicate](Word word) { return predicate(word) ? 0 : ~Word{0}; }, BitOr{});
+    Word any = 0;
+    for (const Word failure : failures) any |= failure;
+    return any == 0;
   }
 
   template <class F, class Predicate>
@@ -124,13 +124,7 @@ class HostTile : public TileState<Word, HostWarp> {
 
   template <class Predicate>
   BITFOLD_FN Mask where(Predicate predicate) {
-    std::array<Word, kLanes> rows{};
-    for (unsigned row = kRows; row-- > 0;) {
-      Word* words = words_ + std::size_t{row} * kLanes;
-      for (unsigned lane = 0; lane < kLanes; ++lane)
-        rows[lane] = 2 * rows[lane] + (predicate(words[lane]) ? 1 : 0);
-    }
-    return HostWarp::lanes([&](unsigned lane) { return static_cast<std::uint32_t>(rows[lane]); });
+    return where_in_rows(kRows, [&](std::size_t place) -> bool { return predicate(words_[place]); });
   }
 
   template <class F>
@@ -145,7 +139,7 @@ class HostTile : public TileState<Word, HostWarp> {
     return words_[lowest_one(mask[lane]) * kLanes + lane];
   }
 
-  BITFOLD_FN void fill(const Mask& mask, Word start) {
+  BITFOLD_FN void fill(Mask mask, Word start) {
     if (shape.is_line()) {
       for_each_row_of(mask, [&](Word* words, unsigned row, auto) {
         Word last = row == 0 ? start : words[-1];
@@ -154,14 +148,18 @@ class HostTile : public TileState<Word, HostWarp> {
       });
       return;
     }
-    const unsigned line = shape.sides().x;
-    std::array<Word, kLanes> starts;
-    starts.fill(start);
-    for_each_row_of(mask, [&](Word* words, unsigned row, auto blend) {
-      const Word* above = row * kLanes < line ? starts.data() : words - line;
-      BITFOLD_HOST_PRAGMA("GCC ivdep")
-      for (unsigned lane = 0; lane < kLanes; ++lane) words[lane] = blend(lane, above[lane], words[lane]);
-    });
+    const unsigned line_rows = shape.sides().x / kLanes;
+    for (unsigned first = 0; first < line_rows; ++first) {
+      // Read back from the tile, each line would wait for the last one's stores.
+      std::array<Word, kLanes> above;
+      above.fill(start);
+      for (unsigned row = first; row < kRows; row += line_rows) {
+        HostWarp::each_apart([&](unsigned lane) {
+          const Word word = at(row, lane);
+          at(row, lane) = above[lane] = word ^ ((word ^ above[lane]) & (Word{0} - (mask[lane] >> row & 1)));
+        });
+      }
+    }
   }
 
   BITFOLD_FN void list(const Mask& mask, const Mask& start, unsigned count) {
@@ -199,6 +197,17 @@ class HostTile : public TileState<Word, HostWarp> {
 
  private:
   static constexpr unsigned kWordSize = sizeof(Word) / 4;
+
+  /// The places of the first rows for which `holds_at(place)`.
+  template <class Predicate>
+  BITFOLD_FN static Mask where_in_rows(unsigned row_count, Predicate holds_at) {
+    std::array<Word, kLanes> rows{};
+    Word bit = 1;
+    for (std::size_t row = 0; row < row_count; ++row, bit *= 2)
+      HostWarp::each_apart(
+          [&](std::size_t lane) { rows[lane] |= (Word{0} - holds_at(row * kLanes + lane)) & bit; });
+    return HostWarp::lanes([&](unsigned lane) { return static_cast<std::uint32_t>(rows[lane]); });
+  }
 
   /// Calls f(its words, row, blend) for each row that the mask touches. blend(lane, a, b) is a in the mask.
   template <class F>
