@@ -116,9 +116,26 @@ class SimdTile : public HostTile<Word> {
     if (!shape.is_line()) return Base::fill(mask, start);
     Moves::fill(words_, Masks<SimdTile>::transposed(mask), start);
   }
-  HWY_NOINLINE HWY_FLATTEN void keep(const Mask& mask) { Base::keep(mask); }
+  HWY_NOINLINE HWY_FLATTEN void keep(const Mask& mask) {
+    const std::size_t count = Moves::keep(words_, Masks<SimdTile>::transposed(mask));
+    std::fill(words_ + count, words_ + kTileValues, words_[0]);
+  }
   HWY_NOINLINE HWY_FLATTEN void spread(const Mask& ends) {
     Moves::spread(words_, Masks<SimdTile>::transposed(ends));
+  }
+
+  HWY_NOINLINE HWY_FLATTEN void list(const Mask& mask, const Mask& start, unsigned count) {
+    if (std::uint32_t* out = this->record.push(count * sizeof(Word) / 4)) {
+      Moves::each_listed(mask, start, [&](std::size_t i, std::size_t place) {
+        std::memcpy(out + i * sizeof(Word) / 4, words_ + place, sizeof(Word));
+      });
+    }
+  }
+  HWY_NOINLINE HWY_FLATTEN void unlist(const Mask& mask, const Mask& start, unsigned count) {
+    const std::uint32_t* in = this->record.pop(count * sizeof(Word) / 4);
+    Moves::each_listed(mask, start, [&](std::size_t i, std::size_t place) {
+      std::memcpy(words_ + place, in + i * sizeof(Word) / 4, sizeof(Word));
+    });
   }
 
   template <class Element>
