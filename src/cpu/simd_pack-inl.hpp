@@ -27,19 +27,16 @@ class SimdPacker {
  public:
   HWY_NOINLINE HostWarp::Words find_codes(const Word* HWY_RESTRICT words, TileShape shape,
                                           Lookahead<Word>& lookahead) {
-    // Once this is added, exactly the words that fit in a short have no higher bits.
-    constexpr Word kShortBias = 1U << (kShortWidth - 1);
-    Word biased = 0;
-#pragma GCC unroll 4
-    for (unsigned i = 0; i < kTileValues; ++i) {
-      shorts_[i] = static_cast<std::uint16_t>(words[i]);
-      biased |= words[i] + kShortBias;
-    }
-    lookahead.fetch_share();
+    // A few words mostly show that the narrower forms are not worth making.
+    Word sample = 0;
+    for (unsigned i = kTileValues / 2; i < kTileValues / 2 + kGroupValues; ++i)
+      sample |= words[i] ^ words[i] * 2;
     alignas(64) std::array<std::uint8_t, kTileGroups> codes;
-    if (biased >> kShortWidth == 0) {
+    const bool is_short = sample >> kShortWidth == 0 && narrow(words, shorts_);
+    lookahead.fetch_share();
+    if (is_short) {
       find_short_codes(shape, codes.data());
-    } else if (make_longs(words)) {
+    } else if (sizeof(Word) == 4 || (std::uint64_t{sample} >> 32 == 0 && narrow(words, longs_.data()))) {
       find_long_codes(longs(words), shape, codes.data());
     } else {
       find_wide_codes(words, shape, codes.data());
@@ -63,6 +60,15 @@ class SimdPacker {
     }
   }
 
+  /// A `BitString` is the groups of a line, with one width and no bias.
+  static HWY_NOINLINE void pack_string(const Word* HWY_RESTRICT words, unsigned count, unsigned width,
+                                       std::uint32_t* HWY_RESTRICT out) {
+    auto* bytes = reinterpret_cast<std::byte*>(out);
+    for (std::size_t i = 0; i < count; i += kGroupValues, bytes += width)
+      pack_group(words + i, kHalfGroupValues, width, 0, bytes);
+    if (const unsigned last_bits = count * width % 32) out[count * width / 32] &= low_ones(last_bits);
+  }
+
  private:
   static constexpr unsigned kShortWidth = 16;
   /// No more lanes than the shortest line has groups.
@@ -77,20 +83,28 @@ class SimdPacker {
   };
 
   static HWY_INLINE Vector all(std::uint64_t value) { return hn::Set(Tag{}, value); }
-  static HWY_INLINE Vector widened(const std::uint32_t* from) {
-    return hn::PromoteTo(Tag{}, hn::Load(hn::Rebind<std::uint32_t, Tag>{}, from));
+  template <class D, class T>
+  static HWY_INLINE hn::Vec<D> widened(D d, const T* from) {
+    if constexpr (sizeof(T) == 8) {
+      return hn::Load(d, from);
+    } else {
+      return hn::PromoteTo(d, hn::Load(hn::Rebind<T, D>{}, from));
+    }
   }
   static HWY_INLINE Vector in_both_halves(Vector v) { return v | hn::ShiftLeft<32>(v); }
 
-  /// Whether all words fit in 32 bits, so that `longs` has them.
-  HWY_INLINE bool make_longs(const Word* HWY_RESTRICT words) {
-    if constexpr (sizeof(Word) == 4) return true;
-    std::uint64_t biased = 0;
-    for (unsigned i = 0; i < longs_.size(); ++i) {
-      longs_[i] = static_cast<std::uint32_t>(words[i]);
-      biased |= words[i] + 0x80000000;
+  /// Returns whether all words fit.
+  template <class Narrow>
+  static HWY_INLINE bool narrow(const Word* HWY_RESTRICT words, Narrow* HWY_RESTRICT out) {
+    // Once this is added, exactly the words that fit have no higher bits.
+    constexpr Word kBias = Word{1} << (kBitsOf<Narrow> - 1);
+    Word biased = 0;
+#pragma GCC unroll 4
+    for (unsigned i = 0; i < kTileValues; ++i) {
+      out[i] = static_cast<Narrow>(words[i]);
+      biased |= words[i] + kBias;
     }
-    return biased >> 32 == 0;
+    return static_cast<Narrow>(biased) == biased;
   }
   HWY_INLINE const void* longs(const Word* words) const {
     return sizeof(Word) == 4 ? static_cast<const void*>(words) : longs_.data();
@@ -227,9 +241,9 @@ class SimdPacker {
   HWY_INLINE void squeeze_short(TileShape shape, const std::uint8_t* codes) {
     expand_codes(codes);
     for (unsigned group = 0; group < kTileGroups; group += kStep) {
-      const Vector width = widened(widths_ + group);
+      const Vector width = widened(Tag{}, widths_ + group);
       const Vector pair_width = width + width;
-      const Vector bias = in_both_halves(widened(biases_ + group));
+      const Vector bias = in_both_halves(widened(Tag{}, biases_ + group));
       const Vector field = (all(0x100000001) << width) - all(0x100000001);
       const auto squeeze = [&](Vector four) HWY_ATTR {
         // In the bits that are kept, XOR is the same as adding the bias.
@@ -244,8 +258,8 @@ class SimdPacker {
   HWY_INLINE void squeeze_long(const void* longs, TileShape shape, const std::uint8_t* codes) {
     expand_codes(codes);
     for (unsigned group = 0; group < kTileGroups; group += kStep) {
-      const Vector width = widened(widths_ + group);
-      const Vector bias = widened(biases_ + group);
+      const Vector width = widened(Tag{}, widths_ + group);
+      const Vector bias = widened(Tag{}, biases_ + group);
       const Vector field = (all(1) << width) - all(1);
       const auto squeeze = [&](Vector pair) HWY_ATTR {
         return ((pair ^ bias) & field) | ((hn::ShiftRight<32>(pair) ^ bias) & field) << width;
@@ -267,44 +281,47 @@ class SimdPacker {
     }
   }
 
-  /// Each word is stored from the byte in which it starts, with what the word before has in that byte. So
-  /// none waits for another.
-  static HWY_INLINE void pack_wide(const std::uint64_t* HWY_RESTRICT words, TileShape shape,
-                                   const std::uint8_t* codes, std::byte* HWY_RESTRICT out,
-                                   Lookahead<Word>& lookahead) {
-    const hn::CappedTag<std::uint64_t, kHalfGroupValues> tag;
-    constexpr std::size_t kWords = hn::MaxLanes(tag);
-    const auto each = [&](std::uint64_t value) HWY_ATTR { return hn::Set(tag, value); };
-    const auto up = hn::IndicesFromVec(tag, (hn::Iota(tag, 0) - each(1)) & each(kWords - 1));
+  static HWY_INLINE void pack_wide(const Word* HWY_RESTRICT words, TileShape shape, const std::uint8_t* codes,
+                                   std::byte* HWY_RESTRICT out, Lookahead<Word>& lookahead) {
     const std::size_t distance = half_distance(shape);
     for (unsigned group = 0; group < kTileGroups; ++group) {
       if (group % (kTileGroups / 4) == 0) lookahead.fetch_share();
       const std::size_t width = group_width(codes[group]);
-      const auto bias = group_bias<std::uint64_t>(codes[group]);
-      const auto at = [first = words + first_word(shape, group), distance](std::size_t i) {
-        return first + i % kHalfGroupValues + i / kHalfGroupValues * distance;
-      };
-      if (width <= 8) {
-        std::uint64_t joined = 0;
-        for (std::size_t i = 0; i < kGroupValues; ++i) joined |= (*at(i) + bias) << i * width;
-        std::memcpy(out, &joined, 8);
-      } else {
-        alignas(64) std::uint64_t shifted[kGroupValues];
-        auto before = hn::Zero(tag);
-        for (std::size_t i = 0; i < kGroupValues; i += kWords) {
-          const auto own = hn::Load(tag, at(i)) + each(bias);
-          const auto tops = hn::TableLookupLanes(hn::ShiftRightSame(own, static_cast<int>(width - 8)), up);
-          const auto used = hn::Load(tag, kFirstBits[width % 8].data() + i);
-          hn::Store(own << used | hn::IfThenElse(hn::FirstN(tag, 1), before, tops) >> (each(8) - used), tag,
-                    shifted + i);
-          before = tops;
-        }
-#pragma GCC unroll 8
-        for (std::size_t i = 0; i < kGroupValues; ++i) std::memcpy(out + i * width / 8, shifted + i, 8);
-        out[width - 1] = static_cast<std::byte>(hn::GetLane(before));
-      }
+      pack_group(words + first_word(shape, group), distance, width, group_bias<Word>(codes[group]), out);
       out += width;
     }
+  }
+
+  /// Each word is stored from the byte in which it starts, with what the word before has in that byte. So
+  /// none waits for another.
+  static HWY_INLINE void pack_group(const Word* HWY_RESTRICT first, std::size_t distance, std::size_t width,
+                                    std::uint64_t bias, std::byte* HWY_RESTRICT out) {
+    const hn::CappedTag<std::uint64_t, kHalfGroupValues> tag;
+    constexpr std::size_t kWords = hn::MaxLanes(tag);
+    const auto each = [&](std::uint64_t value) HWY_ATTR { return hn::Set(tag, value); };
+    const auto up = hn::IndicesFromVec(tag, (hn::Iota(tag, 0) - each(1)) & each(kWords - 1));
+    const auto at = [=](std::size_t i) {
+      return first + i % kHalfGroupValues + i / kHalfGroupValues * distance;
+    };
+    if (width <= 8) {
+      std::uint64_t joined = 0;
+      for (std::size_t i = 0; i < kGroupValues; ++i) joined |= (*at(i) + bias) << i * width;
+      std::memcpy(out, &joined, 8);
+      return;
+    }
+    alignas(64) std::uint64_t shifted[kGroupValues];
+    auto before = hn::Zero(tag);
+    for (std::size_t i = 0; i < kGroupValues; i += kWords) {
+      const auto own = widened(tag, at(i)) + each(bias);
+      const auto tops = hn::TableLookupLanes(hn::ShiftRightSame(own, static_cast<int>(width - 8)), up);
+      const auto used = hn::Load(tag, kFirstBits[width % 8].data() + i);
+      hn::Store(own << used | hn::IfThenElse(hn::FirstN(tag, 1), before, tops) >> (each(8) - used), tag,
+                shifted + i);
+      before = tops;
+    }
+#pragma GCC unroll 8
+    for (std::size_t i = 0; i < kGroupValues; ++i) std::memcpy(out + i * width / 8, shifted + i, 8);
+    out[width - 1] = static_cast<std::byte>(hn::GetLane(before));
   }
 
   /// For a width modulo 8, the bit of its first byte at which each word of a group starts.

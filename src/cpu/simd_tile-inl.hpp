@@ -242,6 +242,18 @@ class SimdTile : public HostTile<Word> {
                                reinterpret_cast<const std::byte*>(in), lookahead);
   }
 
+  // `BitString` takes these in place of its loops.
+  void pack_string(unsigned width, std::uint32_t* out) {
+    lookahead.fetch_share();
+    SimdPacker<Word>::pack_string(words_, this->length(), width, out);
+  }
+#if HWY_TARGET != HWY_SCALAR
+  void unpack_string(unsigned width, const std::uint32_t* in) {
+    lookahead.fetch_share();
+    SimdUnpacker<Word>::unpack_string(words_, this->length(), width, reinterpret_cast<const std::byte*>(in));
+  }
+#endif
+
  private:
   using Axes = SimdAxes<Word>;
   using Moves = SimdMoves<Word>;

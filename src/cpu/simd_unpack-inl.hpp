@@ -11,8 +11,10 @@
 
 #include <hwy/highway.h>
 
+#include <algorithm>
 #include <array>
 
+#include "bitfold/engine/host_tile.hpp"
 #include "cpu/group_places.hpp"
 #include "cpu/lookahead.hpp"
 
@@ -34,6 +36,23 @@ class SimdUnpacker {
     unpack_singly(words, shape, codes, in);
 #endif
   }
+
+#if HWY_TARGET != HWY_SCALAR
+  /// A `BitString` is the groups of a line, with one width and no bias.
+  static HWY_NOINLINE void unpack_string(Word* HWY_RESTRICT words, unsigned count, unsigned width,
+                                         const std::byte* in) {
+    if constexpr (sizeof(Word) == 4) {
+      GroupReading reading = group_readings()[width > 0 ? width + 1 : 0];
+      reading.bias = 0;
+      for (std::size_t i = 0; i < count; i += 2 * kGroupValues, in += std::size_t{2} * width)
+        unpack_pair<false>(Tag{}, reading, reading, in, words + i, kHalfGroupValues, true);
+    } else {
+      for (std::size_t i = 0; i < count; i += kGroupValues, in += width)
+        unpack_group(in, width, 0, words + i, kHalfGroupValues);
+    }
+    std::fill(words + count, words + kTileValues, 0);
+  }
+#endif
 
  private:
 #if HWY_TARGET != HWY_SCALAR
@@ -137,60 +156,53 @@ class SimdUnpacker {
     }
   }
 
-  /// The words of a vector start within as many bytes as it has, so moving its lanes of 32 bits finds them.
   static HWY_INLINE void unpack_wide(Word* words, TileShape shape, const std::uint8_t* codes,
                                      const std::byte* in, Lookahead<Word>& lookahead) {
-    const hn::CappedTag<std::uint64_t, kHalfGroupValues> wide;
-    const hn::Repartition<std::uint32_t, decltype(wide)> halves;
-    const hn::Repartition<std::uint8_t, decltype(wide)> bytes;
-    const auto counted = hn::Iota(halves, 0);
     const std::size_t distance = half_distance(shape);
     for (unsigned group = 0; group < kTileGroups; ++group) {
       if (group % (kTileGroups / 4) == 0) lookahead.fetch_share();
       const unsigned width = group_width(codes[group]);
-      const auto offsets = hn::ShiftRight<1>(counted) * hn::Set(halves, width);
-      const auto field = hn::Set(wide, width > 0 ? ~std::uint64_t{0} >> (64 - width) : 0);
-      const auto bias = hn::Set(wide, group_bias<std::uint64_t>(codes[group]));
-      Word* first = words + first_word(shape, group);
-#pragma GCC unroll 4
-      for (unsigned i = 0; i < kGroupValues; i += hn::MaxLanes(wide)) {
-        const auto starts = offsets + hn::Set(halves, i * width % 8);
-        const auto sources =
-            hn::IndicesFromVec(halves, hn::ShiftRight<5>(starts) + (counted & hn::Set(halves, 1)));
-        const auto from = [&](unsigned byte) HWY_ATTR {
-          const auto loaded =
-              hn::LoadU(bytes, reinterpret_cast<const std::uint8_t*>(in) + i * width / 8 + byte);
-          return hn::BitCast(wide, hn::TableLookupLanes(hn::BitCast(halves, loaded), sources));
-        };
-        const auto shifts = hn::BitCast(wide, starts) & hn::Set(wide, 31);
-        const auto bits = from(0) >> shifts | from(4) << (hn::Set(wide, 32) - shifts);
-        hn::Store((bits & field) - bias, wide,
-                  first + i % kHalfGroupValues + i / kHalfGroupValues * distance);
-      }
+      unpack_group(in, width, group_bias<Word>(codes[group]), words + first_word(shape, group), distance);
       in += width;
+    }
+  }
+
+  /// The words of a vector start within as many bytes as it has, so moving its lanes of 32 bits finds them.
+  static HWY_INLINE void unpack_group(const std::byte* in, unsigned width, Word bias, Word* first,
+                                      std::size_t distance) {
+    const hn::CappedTag<std::uint64_t, kHalfGroupValues> wide;
+    const hn::Repartition<std::uint32_t, decltype(wide)> halves;
+    const hn::Repartition<std::uint8_t, decltype(wide)> bytes;
+    const auto counted = hn::Iota(halves, 0);
+    const auto offsets = hn::ShiftRight<1>(counted) * hn::Set(halves, width);
+    const auto field = hn::Set(wide, width > 0 ? ~std::uint64_t{0} >> (64 - width) : 0);
+#pragma GCC unroll 4
+    for (unsigned i = 0; i < kGroupValues; i += hn::MaxLanes(wide)) {
+      const auto starts = offsets + hn::Set(halves, i * width % 8);
+      const auto sources =
+          hn::IndicesFromVec(halves, hn::ShiftRight<5>(starts) + (counted & hn::Set(halves, 1)));
+      const auto from = [&](unsigned byte) HWY_ATTR {
+        const auto loaded =
+            hn::LoadU(bytes, reinterpret_cast<const std::uint8_t*>(in) + i * width / 8 + byte);
+        return hn::BitCast(wide, hn::TableLookupLanes(hn::BitCast(halves, loaded), sources));
+      };
+      const auto shifts = hn::BitCast(wide, starts) & hn::Set(wide, 31);
+      const auto bits = from(0) >> shifts | from(4) << (hn::Set(wide, 32) - shifts);
+      hn::Store((bits & field) - hn::Set(wide, bias), wide,
+                first + i % kHalfGroupValues + i / kHalfGroupValues * distance);
     }
   }
 #else
   static HWY_INLINE void unpack_singly(Word* HWY_RESTRICT words, TileShape shape, const std::uint8_t* codes,
                                        const std::byte* in) {
     const unsigned distance = half_distance(shape);
-    for (unsigned group = 0; group < kTileGroups; ++group) {
+    const auto* payload = reinterpret_cast<const std::uint32_t*>(in);
+    for (unsigned group = 0, bit = 0; group < kTileGroups; ++group) {
       const unsigned width = group_width(codes[group]);
       const Word bias = group_bias<Word>(codes[group]);
       Word* first = words + first_word(shape, group);
-      const auto get = [in](unsigned bit, unsigned count) {
-        return bits_from(in, bit) & ((std::uint64_t{1} << count) - 1);
-      };
-      const auto put = [&](unsigned i, std::uint64_t bits) {
-        first[i % 4 + i / 4 * distance] = static_cast<Word>(bits) - bias;
-      };
-      if (sizeof(Word) == 4 || width <= kMostFieldBits) {
-        for (unsigned i = 0; i < kGroupValues; ++i) put(i, get(i * width, width));
-      } else {
-        for (unsigned i = 0; i < kGroupValues; ++i)
-          put(i, get(i * width, 32) | get(i * width + 32, width - 32) << 32);
-      }
-      in += width;
+      for (unsigned i = 0; i < kGroupValues; ++i, bit += width)
+        first[i % 4 + i / 4 * distance] = Record<HostWarp>::get_word<Word>(payload, bit, width) - bias;
     }
   }
 #endif
