@@ -64,20 +64,22 @@ class SimdUnpacker {
                                          const std::byte* in, Lookahead<Word>& lookahead) {
     constexpr unsigned kBatchGroups = kLanes / kHalfGroupValues;
     const GroupReadings& readings = group_readings();
-    const std::size_t distance = half_distance(shape);
-    const bool is_line = shape.is_line();
-    for (unsigned batch = 0; batch < kTileGroups; batch += kBatchGroups) {
-      if (batch % (kTileGroups / 2) == 0) lookahead.fetch_share();
-      Word* first = words + first_word(shape, batch);
-#pragma GCC unroll 1
-      for (std::size_t i = 0; i < kBatchGroups; i += 2) {
-        const GroupReading& a = readings[codes[batch + i]];
-        const GroupReading& b = readings[codes[batch + i + 1]];
-        Word* at = first + i * (is_line ? kGroupValues : kHalfGroupValues);
-        unpack_pair<IsShort>(Tag{}, a, b, in, at, distance, is_line);
-        in += a.width + b.width;
+    const auto unpack_all = [&](auto is_line) HWY_ATTR {
+      const std::size_t distance = is_line ? kHalfGroupValues : shape.sides().x;
+      for (unsigned batch = 0; batch < kTileGroups; batch += kBatchGroups) {
+        if (batch % (kTileGroups / 2) == 0) lookahead.fetch_share();
+        Word* first = words + (is_line ? batch * kGroupValues : first_word(shape, batch));
+#pragma GCC unroll 4
+        for (std::size_t i = 0; i < kBatchGroups; i += 2) {
+          const GroupReading& a = readings[codes[batch + i]];
+          const GroupReading& b = readings[codes[batch + i + 1]];
+          Word* at = first + i * (is_line ? kGroupValues : kHalfGroupValues);
+          unpack_pair<IsShort>(Tag{}, a, b, in, at, distance, is_line);
+          in += a.width + b.width;
+        }
       }
-    }
+    };
+    shape.is_line() ? unpack_all(std::true_type{}) : unpack_all(std::false_type{});
   }
 
   /// Two groups make whole vectors of two lines, which halves the stores.
