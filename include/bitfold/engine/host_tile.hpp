@@ -114,7 +114,8 @@ class HostTile : public TileState<Word, HostWarp> {
 
   template <class F, class Predicate>
   BITFOLD_FN Mask map_unless(F f, Predicate predicate) {
-    return where([f, predicate](Word& word) {
+    return where_in_rows(kRows, [this, f, predicate](std::size_t place) {
+      Word& word = words_[place];
       const bool is_kept = predicate(word);
       const Word mapped = f(word);
       word = is_kept ? word : mapped;
@@ -124,7 +125,14 @@ class HostTile : public TileState<Word, HostWarp> {
 
   template <class Predicate>
   BITFOLD_FN Mask where(Predicate predicate) {
-    return where_in_rows(kRows, [&](std::size_t place) -> bool { return predicate(words_[place]); });
+    if constexpr (std::is_invocable_v<Predicate, Word>) {
+      return where_in_rows(kRows, [&](std::size_t place) -> bool { return predicate(words_[place]); });
+    } else {
+      // One that changes words, as a dictionary's does, may stay scalar. Alone in a loop it needs no branch.
+      Word holds[kTileValues];
+      for (unsigned place = 0; place < kTileValues; ++place) holds[place] = predicate(words_[place]) ? 1 : 0;
+      return where_in_rows(kRows, [&](std::size_t place) { return holds[place] != 0; });
+    }
   }
 
   template <class F>
