@@ -81,7 +81,7 @@ class SimdTile : public HostTile<Word> {
     return Base::fold(f, op);
   }
   template <class Predicate>
-  [[nodiscard]] HWY_NOINLINE bool all(Predicate predicate) {
+  [[nodiscard]] HWY_NOINLINE HWY_FLATTEN bool all(Predicate predicate) {
     lookahead.fetch_share();
     return Base::all(predicate);
   }
@@ -89,11 +89,6 @@ class SimdTile : public HostTile<Word> {
   HWY_NOINLINE HWY_FLATTEN Mask where(Predicate predicate) {
     lookahead.fetch_share();
     return Base::where(predicate);
-  }
-  template <class F, class Predicate>
-  HWY_NOINLINE HWY_FLATTEN Mask map_unless(F f, Predicate predicate) {
-    lookahead.fetch_share();
-    return Base::map_unless(f, predicate);
   }
   template <class F>
   HWY_NOINLINE HWY_FLATTEN void each_place(unsigned count, F f) {
@@ -109,14 +104,38 @@ class SimdTile : public HostTile<Word> {
   }
   [[nodiscard]] HWY_NOINLINE Mask named_places() const { return Base::named_places(); }
 
+  /// Within its stage, the compiler can see what `f` and `predicate` have in common.
+  template <class F, class Predicate>
+  Mask map_unless(F f, Predicate predicate) {
+    lookahead.fetch_share();
+    return Base::map_unless(f, predicate);
+  }
+
   HWY_NOINLINE HWY_FLATTEN void fill(const Mask& mask, Word start) {
     lookahead.fetch_share();
     if (!shape.is_line()) return Base::fill(mask, start);
     Moves::fill(words_, Masks<SimdTile>::transposed(mask), start);
   }
-  HWY_NOINLINE HWY_FLATTEN void keep(const Mask& mask) { Base::keep(mask); }
+  HWY_NOINLINE HWY_FLATTEN void keep(const Mask& mask) {
+    const std::size_t count = Moves::keep(words_, Masks<SimdTile>::transposed(mask));
+    std::fill(words_ + count, words_ + kTileValues, words_[0]);
+  }
   HWY_NOINLINE HWY_FLATTEN void spread(const Mask& ends) {
     Moves::spread(words_, Masks<SimdTile>::transposed(ends));
+  }
+
+  HWY_NOINLINE HWY_FLATTEN void list(const Mask& mask, const Mask& start, unsigned count) {
+    if (std::uint32_t* out = this->record.push(count * sizeof(Word) / 4)) {
+      Moves::each_listed(mask, start, [&](std::size_t i, std::size_t place) {
+        std::memcpy(out + i * sizeof(Word) / 4, words_ + place, sizeof(Word));
+      });
+    }
+  }
+  HWY_NOINLINE HWY_FLATTEN void unlist(const Mask& mask, const Mask& start, unsigned count) {
+    const std::uint32_t* in = this->record.pop(count * sizeof(Word) / 4);
+    Moves::each_listed(mask, start, [&](std::size_t i, std::size_t place) {
+      std::memcpy(words_ + place, in + i * sizeof(Word) / 4, sizeof(Word));
+    });
   }
 
   template <class Element>
@@ -144,10 +163,44 @@ class SimdTile : public HostTile<Word> {
     transpose<true>(reinterpret_cast<const Word*>(&strands), words_, order);
   }
 
+  /// Word 0 of each strand. `sweep` needs only those, and takes the others from the tile.
+  [[nodiscard]] HostWarp::Words first_of_strands() const {
+    return HostWarp::lanes(
+        [&](std::size_t lane) { return static_cast<std::uint32_t>(words_[lane * kStrandValues]); });
+  }
+
+  /// Each strand is turned by its delay while it is still a row of the tile. A step is then one row.
   template <class Body>
-  HWY_NOINLINE HWY_FLATTEN void sweep(Strands<std::uint32_t, HostWarp>& strands,
+  HWY_NOINLINE HWY_FLATTEN void sweep(const Strands<std::uint32_t, HostWarp>& strands,
                                       const HostWarp::Words& delays, Body body) {
-    sweep_in_rows(*this, strands, delays, body);
+    alignas(64) Strands<std::uint32_t, HostWarp> turned;
+    alignas(64) Strands<std::uint32_t, HostWarp> steps;
+    lookahead.fetch_share();
+    for (unsigned row = 0; row < kRows; ++row) {
+      const auto words =
+          HostWarp::lanes([&](unsigned i) { return static_cast<std::uint32_t>(this->at(row, i)); });
+      turned[row] = SimdWarp::rotated(words, kLanes - delays[row]);
+    }
+    transpose<false>(reinterpret_cast<const std::uint32_t*>(&turned),
+                     reinterpret_cast<std::uint32_t*>(&steps));
+    lookahead.fetch_share();
+    body([&steps, delays](auto f) HWY_ATTR {
+      const unsigned end = kStrandValues + HostWarp::max(delays);
+      for (unsigned step = 1; step < end; ++step) {
+        auto& row = steps[step % kStrandValues];
+        const auto is_due = [&](unsigned lane) { return step - 1 - delays[lane] < kStrandValues - 1; };
+        const auto words = f(row, is_due);
+        HostWarp::each_apart(
+            [&](unsigned lane) { row[lane] = blend_bits(is_due(lane) ? ~0U : 0, words[lane], row[lane]); });
+      }
+    });
+    transpose<false>(reinterpret_cast<const std::uint32_t*>(&steps),
+                     reinterpret_cast<std::uint32_t*>(&turned));
+    for (unsigned row = 0; row < kRows; ++row) {
+      const auto words = SimdWarp::rotated(turned[row], delays[row]);
+      HostWarp::each_apart([&](unsigned i) { this->at(row, i) = words[i]; });
+      this->at(row, 0) = strands[0][row];
+    }
   }
 
   void difference_yz() {
@@ -188,6 +241,18 @@ class SimdTile : public HostTile<Word> {
     SimdUnpacker<Word>::unpack(words_, shape, codes.data(), layout.widest(),
                                reinterpret_cast<const std::byte*>(in), lookahead);
   }
+
+  // `BitString` takes these in place of its loops.
+  void pack_string(unsigned width, std::uint32_t* out) {
+    lookahead.fetch_share();
+    SimdPacker<Word>::pack_string(words_, this->length(), width, out);
+  }
+#if HWY_TARGET != HWY_SCALAR
+  void unpack_string(unsigned width, const std::uint32_t* in) {
+    lookahead.fetch_share();
+    SimdUnpacker<Word>::unpack_string(words_, this->length(), width, reinterpret_cast<const std::byte*>(in));
+  }
+#endif
 
  private:
   using Axes = SimdAxes<Word>;
