@@ -1,5 +1,5 @@
-// For each set of up to 8 lanes, the permutations that move words as it says. Highway has some of these too,
-// but GCC copies those tables to the stack in each call.
+// For each set of up to 8 lanes, the permutations that move words as it says. With Highway's `CompressBits`,
+// `keep` takes 2.5 microseconds on a tile of 64-bit words.
 #pragma once
 
 #include <array>

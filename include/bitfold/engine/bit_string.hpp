@@ -23,21 +23,11 @@ struct BitString {
 
   /// The words must fit the width.
   BITFOLD_FN static void pack(Tile& tile, unsigned width, std::uint32_t* out) {
-    if constexpr (requires { typename Warp::ByteWriter; }) {
-      if (width > 0) pack_in_order(tile, width, out);
+    if constexpr (requires { tile.pack_string(width, out); }) {
+      tile.pack_string(width, out);
     } else {
       pack_at_once(tile, width, out);
     }
-  }
-
-  BITFOLD_FN static void pack_in_order(Tile& tile, unsigned width, std::uint32_t* out) {
-    out[word_count(tile, width) - 1] = out[0] = 0;
-    tile.each_place(tile.length(),
-                    [writer = typename Warp::ByteWriter(out, 0), width](Word word, unsigned) mutable {
-                      if (sizeof(Word) == 4 || width <= kMostFieldBits) return writer.put(word, width);
-                      writer.put(word & 0xFFFFFFFF, 32);
-                      writer.put(std::uint64_t{word} >> 32, width - 32);
-                    });
   }
 
   BITFOLD_FN static void pack_at_once(Tile& tile, unsigned width, std::uint32_t* out) {
@@ -61,6 +51,7 @@ struct BitString {
   /// Places past the string become 0.
   template <class In>
   BITFOLD_FN static void unpack(Tile& tile, unsigned width, In in) {
+    if constexpr (requires { tile.unpack_string(width, in); }) return tile.unpack_string(width, in);
     tile.discard();
     tile.map([](Word) { return Word{0}; });
     tile.each_place(tile.length(), [in, width](Word& word, unsigned place) {

@@ -51,49 +51,6 @@ BITFOLD_FN void each_step(F f, [[maybe_unused]] Arrays&... arrays) {
   }
 }
 
-/// A tile's `sweep` where lanes are loops. Each strand is turned by its delay, so that a step is one row.
-template <class Tile, class Rows, class Body>
-BITFOLD_FN void sweep_in_rows(Tile& tile, Rows& strands, const typename Tile::Warp::Words& delays,
-                              Body body) {
-  using Warp = typename Tile::Warp;
-  const unsigned longest = Warp::max(delays);
-  Rows spare;
-  Rows* rows = &strands;
-  const auto turn = [&](bool is_back) BITFOLD_INLINED {
-    BITFOLD_NO_UNROLL
-    for (unsigned distance = 1; distance <= longest; distance *= 2) {
-      const Rows& from = *rows;
-      rows = rows == &strands ? &spare : &strands;
-      const auto moves = Warp::lanes([&](unsigned lane) { return (delays[lane] & distance) != 0 ? ~0U : 0; });
-      BITFOLD_NO_UNROLL
-      for (unsigned i = 0; i < kStrandValues; ++i) {
-        const auto& other = from[(is_back ? i + distance : i - distance) % kStrandValues];
-        Warp::each_apart(
-            [&](unsigned lane) { (*rows)[i][lane] = blend_bits(moves[lane], other[lane], from[i][lane]); });
-      }
-    }
-  };
-  turn(false);
-  body([&](auto f) BITFOLD_INLINED {
-    BITFOLD_NO_UNROLL
-    for (unsigned step = 1; step < kStrandValues + longest; ++step) {
-      auto& row = (*rows)[step % kStrandValues];
-      const auto due =
-          Warp::lanes([&](unsigned lane) { return step - 1 - delays[lane] < kStrandValues - 1 ? ~0U : 0; });
-      const auto words = f(row, [&due](unsigned lane) { return due[lane] != 0; });
-      Warp::each_apart([&](unsigned lane) { row[lane] = blend_bits(due[lane], words[lane], row[lane]); });
-    }
-  });
-  turn(true);
-  if constexpr (sizeof(typename Tile::Word) == 4) {
-    tile.set_strands(strands);
-  } else {
-    Strands<typename Tile::Word, Warp> wide;
-    each_word<Warp>(wide, [&](auto& word, unsigned i, unsigned lane) { word = strands[i][lane]; });
-    tile.set_strands(wide);
-  }
-}
-
 /// Gives the tile the words that `gather` returns, by rows.
 template <class Tile, class Rows>
 BITFOLD_FN void set_rows(Tile& tile, const Rows& rows) {

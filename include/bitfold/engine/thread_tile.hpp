@@ -67,7 +67,20 @@ class ThreadTile : public HostTile<Word> {
 
   template <class Body>
   BITFOLD_FN void sweep(Strands<std::uint32_t, HostWarp>& strands, const HostWarp::Words& delays, Body body) {
-    sweep_in_rows(*this, strands, delays, body);
+    body([&](auto f) BITFOLD_INLINED {
+      BITFOLD_NO_UNROLL
+      for (unsigned step = 1, end = kStrandValues + HostWarp::max(delays); step < end; ++step) {
+        const auto word = [&](unsigned lane) -> auto& {
+          return strands[(step - delays[lane]) % kStrandValues][lane];
+        };
+        const auto is_due = [&](unsigned lane) { return step - 1 - delays[lane] < kStrandValues - 1; };
+        const auto words = f(HostWarp::lanes(word), is_due);
+        HostWarp::each_of(HostWarp::ballot(is_due), [&](unsigned lane) { word(lane) = words[lane]; });
+      }
+    });
+    this->each_place(kTileValues, [&](Word& word, unsigned place) {
+      word = strands[place % kStrandValues][place / kStrandValues];
+    });
   }
 
  private:

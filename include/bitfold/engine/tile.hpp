@@ -41,6 +41,10 @@
 //   group_codes(), pack_groups(...), unpack_groups(...)   See stages/groups.hpp.
 //   load(first, strides), store(first, strides), load_raw(in), store_raw(out), is_constant(), set(word)
 //
+// A tile may also have short cuts, which their one caller takes where they exist: `pack_string` and
+// `unpack_string` for engine/bit_string.hpp, and `first_of_strands`, if its `sweep` takes words 1 to 31 from
+// the tile itself.
+//
 // Work on a few words a lane goes through `Tile::Warp`, which is real lanes on a GPU and loops on a CPU:
 //
 //   Lanes<T>                   One T for each lane, indexed by lane.

@@ -326,7 +326,7 @@ struct Predict : StageDefaults {
       sides[i] = places.sides_of(own[i]);
       if (i == 0) continue;
       Reals terms[kTerms];
-      BITFOLD_NO_UNROLL
+      BITFOLD_UNROLL
       for (unsigned term = 0; term < kTerms; ++term) {
         const unsigned side = (term - 1) / kTaps;
         const bool is_own = side >= kSides;
@@ -339,9 +339,9 @@ struct Predict : StageDefaults {
         });
       }
       Warp::each([&](unsigned lane) { roughness[lane] += std::abs(terms[kTerms - 1][lane]); });
-      BITFOLD_NO_UNROLL
+      BITFOLD_UNROLL
       for (unsigned row = 0, pair = 0; row < kTerms; ++row) {
-        BITFOLD_NO_UNROLL
+        BITFOLD_UNROLL
         for (unsigned column = 0; column <= row; ++column, ++pair)
           Warp::each([&](unsigned lane) {
             sums[pair][lane] += rounded_product(terms[row][lane], terms[column][lane]);
@@ -358,7 +358,7 @@ struct Predict : StageDefaults {
       scales[lane] = bits_as<float>((254U + 32) * (1U << 23) - (bits_as<std::uint32_t>(spread) & 0x7F800000) -
                                     (1U << 23));
     });
-    BITFOLD_NO_UNROLL
+    BITFOLD_UNROLL
     for (unsigned pair = 0; pair < kPairs; ++pair) {
       Warp::each([&](unsigned lane) {
         const auto sum = static_cast<std::int64_t>(rounded_product(sums[pair][lane], scales[lane]));

@@ -88,7 +88,8 @@ class DeviceWorker final : public view::Worker {
     if (item_count > 0) {
       const Visitor& visitor = fastest_for(frame, task);
       const std::uint64_t needed = divide_up(item_count, visitor.kernel.block_threads / kLanes);
-      const std::uint64_t resident = attribute(cudaDevAttrMultiProcessorCount) * visitor.blocks_per_processor;
+      const std::uint64_t resident =
+          attribute_of(scope_.device(), cudaDevAttrMultiProcessorCount) * visitor.blocks_per_processor;
       block_count = static_cast<std::uint32_t>(std::min<std::uint64_t>(
           {needed, std::max(resident, divide_up(needed, view::kMostItemsPerTally)), Mailbox::kTotals}));
       visitor.kernel.launch(block_count, stream_,
@@ -102,7 +103,7 @@ class DeviceWorker final : public view::Worker {
 
   void search(const view::Indexed& frame, const lists::Search& search) override {
     Kernel<SearchArguments> kernel = search_kernel(frame.index.type);
-    kernel.most_shared_bytes = attribute(cudaDevAttrMaxSharedMemoryPerBlockOptin);
+    kernel.most_shared_bytes = attribute_of(scope_.device(), cudaDevAttrMaxSharedMemoryPerBlockOptin);
     kernel.shared_bytes += has_wide_words(frame.index.type) ? search.shortlist_bytes<std::uint64_t>()
                                                             : search.shortlist_bytes<std::uint32_t>();
     const std::uint32_t table_bytes =
@@ -116,12 +117,6 @@ class DeviceWorker final : public view::Worker {
   }
 
  private:
-  [[nodiscard]] unsigned attribute(cudaDeviceAttr which) const {
-    int value = 0;
-    check(cudaDeviceGetAttribute(&value, which, scope_.device()));
-    return static_cast<unsigned>(value);
-  }
-
   [[nodiscard]] const Visitor& fastest_for(const view::Indexed& frame, const view::Task& task) const {
     for (const Visitor& visitor : all_visitors()) {
       const auto is_read = [&](const IndexedSegment& segment) { return visitor.reads(frame.spec, segment); };
