@@ -261,6 +261,40 @@ TEST_P(MaskedValues, SeveralMasksAndStraysShareATile) {
   }
 }
 
+TEST_P(MaskedValues, GapsOfAnyLengthInALineCostLittle) {
+  constexpr std::size_t kTile = 1024;
+  constexpr std::array<std::pair<std::size_t, std::size_t>, 7> kGaps{
+      {{0, 1}, {0, 100}, {1, 32}, {31, 97}, {64, 96}, {500, kTile}, {0, kTile - 1}}};
+  for (const Type type : {Type::f32, Type::f64}) {
+    // Far from 0, so that a gap that is not filled from its neighbours widens its groups.
+    const Array line = smooth(type, {kGaps.size() * kTile}, 1, 1, 4000);
+    Array array = line;
+    for (std::size_t tile = 0; tile < kGaps.size(); ++tile) {
+      for (std::size_t i = kGaps[tile].first; i < kGaps[tile].second; ++i) array.set(tile * kTile + i, NAN);
+    }
+    const Options options = quantized(Bound::absolute(0.05));
+    EXPECT_LE(expect_round_trip(array, options).frame.size(),
+              encode(line, options).size() + 24 * kGaps.size());
+  }
+}
+
+/// There are enough pages for a GPU's teams to go in step, and some teams run out before others.
+TEST_P(MaskedValues, ReturnFromManyPagesThatDifferInCost) {
+  constexpr std::uint64_t kPageBytes = 32 << 10;
+  const std::uint64_t page_count = is_emulated() ? 41 : 2003;
+  for (const Type type : {Type::f32, Type::f64}) {
+    const std::uint64_t page_values = kPageBytes / type_bytes(type);
+    Array array = with_mask(smooth(type, {page_count * page_values / 256, 256}), NAN);
+    Random random(1);
+    for (std::uint64_t page = 0; page < page_count; page += 1 + random.below(6)) {
+      const bool is_constant = random.below(2) == 0;
+      for (std::uint64_t i = 0; i < page_values; ++i)
+        array.set_word(page * page_values + i, is_constant ? 0 : random.bits());
+    }
+    expect_round_trip(array, quantized(Bound::absolute(0.01)));
+  }
+}
+
 TEST_P(MaskedValues, AreExactAndCheapAndLeaveTheRangeAlone) {
   const std::array<std::pair<double, std::optional<double>>, 5> masks{
       {{1e20, {}}, {9.96921e36, {}}, {-1e34, {}}, {NAN, {}}, {-9999, -9999}}};

@@ -106,6 +106,20 @@ TEST_P(Buffers, MayLieAtAnyLegalOffset) {
   }
 }
 
+TEST_P(Buffers, MayHoldRawTilesAtAnyOffset) {
+  for (const Type type : {Type::u32, Type::u64}) {
+    const Array array = noise(type, {1500});
+    const Bytes coded = encode_on(Device::cpu, array, {});
+    for (std::size_t offset = 0; offset < 16; ++offset) {
+      const GuardedBuffer frame(memory(), coded.size(), offset);
+      const GuardedBuffer output(memory(), array.bytes.size(), 0);
+      frame.block.write(coded, frame.offset);
+      decompress(frame.span(), output.span());
+      EXPECT_TRUE(same_bytes(output.read(), array.bytes)) << describe(array.spec) << ", offset " << offset;
+    }
+  }
+}
+
 TEST_P(Buffers, ThatAreNullOrMisalignedAreRefused) {
   const Array array = smooth(Type::f32, {100});
   const Block block(memory(), 500);
