@@ -13,6 +13,7 @@ export BITFOLD_REQUIRE_GPU=1
 racecheck_cases=(
   'GroupsStage.PacksAMixOfAllWidths/Gpu'
   'MaskedValues.SeveralMasksAndStraysShareATile/Gpu'
+  'MaskedValues.ReturnFromManyPagesThatDifferInCost/Gpu'
   'Plans.OfMixedBatchesGiveTheBytesOfSingleCalls/Gpu'
   'Dictionary.ManyColumnsWithDifferentTreesShareACall/Gpu'
   'Nulls.WhatLiesUnderThemChangesNoByteAndCostsNone/Gpu'
@@ -41,6 +42,7 @@ memcheck_cases=(
   'Queries.RefuseDamageAndSurviveForgery/Gpu'
   'IdLists.SurviveForgery/Gpu'
   'Buffers.MayLieAtAnyLegalOffset/Gpu'
+  'Buffers.MayHoldRawTilesAtAnyOffset/Gpu'
   'Buffers.TooSmall*/Gpu'
   'Damage.AForgeryIsRefusedOrGivesTheSameValuesEverywhere/Gpu'
   'Damage.InBatchesSparesTheOtherFramesAndTheDevice/Gpu'

@@ -261,6 +261,15 @@ TEST_P(MaskedValues, SeveralMasksAndStraysShareATile) {
   }
 }
 
+TEST_P(MaskedValues, StayCheapBehindStrays) {
+  Array masked = smooth(Type::f32, {1024});
+  for (std::size_t i = 400; i < masked.size(); ++i) masked.set(i, NAN);
+  Array with_strays = masked;
+  for (const std::size_t i : {32, 64, 96}) with_strays.set(i, 1e30 * static_cast<double>(i));
+  const Options options = quantized(Bound::absolute(0.05));
+  EXPECT_LE(expect_round_trip(with_strays, options).frame.size(), encode(masked, options).size() + 40);
+}
+
 TEST_P(MaskedValues, GapsOfAnyLengthInALineCostLittle) {
   constexpr std::size_t kTile = 1024;
   constexpr std::array<std::pair<std::size_t, std::size_t>, 7> kGaps{

@@ -119,5 +119,24 @@ TEST_P(RandomPipelines, ThatHavePresetsDoToo) {
   }
 }
 
+/// The limits are those of compute capabilities 8.6 and 8.0.
+TEST(SmallerGpus, GiveTheSameBytes) {
+  for (const int kib : {99, 163}) {
+    const auto limit = limit_shared_memory(kib << 10);
+    if (!limit) GTEST_SKIP() << "needs the emulator";
+    for (const Type type : {Type::f32, Type::f64}) {
+      const Array field = with_mask(smooth(type, {100, 256}), NAN);
+      for (const Level level : {Level::fast, Level::dense})
+        expect_agreement(Device::cuda, field, {.bound = Bound::absolute(0.01), .level = level});
+
+      Array column(type, {25000});
+      for (std::size_t i = 0; i < column.size(); ++i) column.set(i, static_cast<double>(i * 7 % 4096) / 100);
+      expect_agreement(Device::cuda, column, through("dict(values = for | lanes) | lanes"));
+      column.spec.nullable = true;
+      expect_agreement(Device::cuda, column, {}, Drawer(1).bitmap(column.size()));
+    }
+  }
+}
+
 }  // namespace
 }  // namespace bitfold::test

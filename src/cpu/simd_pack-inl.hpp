@@ -1,4 +1,4 @@
-// Writes the payload of `groups`. Highway includes this file once for each SIMD target.
+// Writes `groups` and bit strings. Highway includes this file once for each SIMD target.
 //
 // Each 64-bit SIMD lane squeezes a group of its own, with no work across lanes. Where every word fits in 16
 // bits, as nearly all residuals do, a group is two such lanes of "shorts"; up to 32 bits it is four lanes of

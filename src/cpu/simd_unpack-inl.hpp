@@ -1,4 +1,4 @@
-// Reads the payload of `groups`. Highway includes this file once for each SIMD target.
+// Reads `groups` and bit strings. Highway includes this file once for each SIMD target.
 //
 // Half a group of up to 32 bits a word lies within 16 bytes. So one byte shuffle and one shift, from a table
 // for the group's code, bring each of its words to a lane.

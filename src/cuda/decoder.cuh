@@ -108,15 +108,15 @@ BITFOLD_DEVICE void decode_share(DecodeShared<Word, Pipeline>& shared, Share sha
   // to spare for that, and a line is one stretch anyway.
   constexpr bool kStoresInStep = element_bytes_log2(Pipeline::kType.value_or(Type::u8)) > 1 &&
                                  !Pipeline::kTakesDictionaries && Pipeline::kTakesBoxes;
-  std::uint32_t* record = shared.records[warp];
-  start_fetch(shared.pages[0], warp, record);
+  std::uint32_t* buffer = shared.records[warp];
+  start_fetch(shared.pages[0], warp, buffer);
   for (unsigned number = 0, first = 0; number < share.page_count;) {
     OpenPage<Word, Pipeline>& page = shared.pages[number];
     const bool is_table = share.starts_with_table && number == 0;
     const unsigned i = first + warp;
     const bool has_tile = i < page.tile_count;
     typename DecodeShared<Word, Pipeline>::Tile tile;
-    if (has_tile) decode_fetched<Pipeline>(tile, page, i, record, shared.entries());
+    if (has_tile) decode_fetched<Pipeline>(tile, page, i, buffer, shared.entries());
     const bool is_stored = kStoresStrided<Pipeline> && is_strided(page.coding);
     if (BITFOLD_RARELY(is_stored)) store_strided(tile, page, first, warp, shared.records);
     first += kPageWarps<Word>;
@@ -125,7 +125,7 @@ BITFOLD_DEVICE void decode_share(DecodeShared<Word, Pipeline>& shared, Share sha
       ++number;
     }
     // The next record had better not queue behind this tile's stores.
-    if (number < share.page_count) start_fetch(shared.pages[number], first + warp, record);
+    if (number < share.page_count) start_fetch(shared.pages[number], first + warp, buffer);
     if constexpr (kStoresInStep) sync_block();
     if (BITFOLD_RARELY(is_table)) {
       if (has_tile && !share.only_checks) {

@@ -42,7 +42,9 @@ constexpr unsigned kMostTeams =
 template <class Word, class Pipeline>
 struct EncodeShared {
   /// Rounds for which a page may stay parked. Pages differ in how long they take, and this absorbs it.
-  static constexpr unsigned kParkedPages = greater(64 / kMostTiles<Word, Pipeline>, 4U);
+  /// Nulls need that room for their masks.
+  static constexpr unsigned kParkedPages =
+      greater((Pipeline::kTakesNullsAndSlices ? 32 : 64) / kMostTiles<Word, Pipeline>, 4U);
   /// From the slowest warp's oldest parked page to the last one ordered, rounded up to a power of two.
   static constexpr unsigned kLivePages = 2 * kParkedPages;
 
@@ -82,7 +84,7 @@ struct EncodeShared {
 template <class Word>
 constexpr unsigned kTeamThreads = (kPageWarps<Word> + 1) * kLanes;
 
-/// Sizes go first, since other blocks wait for them, and the clerk never blocks while it has a page to place.
+/// Sizes go first, since other teams wait for them, and the clerk never blocks while it has a page to place.
 template <class Word, class Pipeline>
 BITFOLD_DEVICE void run_clerk(const EncodeArguments& arguments, EncodeShared<Word, Pipeline>& shared) {
   constexpr unsigned kParkedPages = EncodeShared<Word, Pipeline>::kParkedPages;

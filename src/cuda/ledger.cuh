@@ -1,4 +1,4 @@
-// A page's place is the sum of the sizes of all pages before it. Blocks enter sizes as they get them, and
+// A page's place is the sum of the sizes of all pages before it. Teams enter sizes as they get them, and
 // each keeps its own running sum, so none waits for another's sum. Sizes are also tallied in bundles of
 // pages, so that two loads a lane cover all that are under way.
 #pragma once

@@ -1,4 +1,4 @@
-// The encoder's bookkeeping, done by one warp of each block while the others code tiles.
+// The encoder's bookkeeping, done by one warp of each team while the others code tiles.
 #pragma once
 
 #include "cuda/blocks.cuh"

@@ -9,6 +9,7 @@
 #include <functional>
 #include <numeric>
 #include <span>
+#include <utility>
 
 // NOLINTBEGIN(bugprone-reserved-identifier,readability-identifier-naming): the names are CUDA's.
 #define __device__
@@ -46,6 +47,7 @@ extern thread_local constinit unsigned grid_count;
 inline constexpr int kResidentBlocks = 3;
 
 inline int capability_major = 9;
+inline int most_shared_bytes = 227 << 10;
 
 /// Makes device allocations fail past this many bytes in all.
 void limit_device_memory(std::size_t bytes);
@@ -119,7 +121,12 @@ inline unsigned atomicAdd(unsigned* word, unsigned value) { return (*word += val
 inline void atomicOr(unsigned* word, unsigned bits) { *word |= bits; }
 inline void atomicMax(unsigned* word, unsigned value) { *word = std::max(*word, value); }
 
-enum cudaError_t { cudaSuccess, cudaErrorMemoryAllocation, cudaErrorInsufficientDriver };
+enum cudaError_t {
+  cudaSuccess,
+  cudaErrorMemoryAllocation,
+  cudaErrorInsufficientDriver,
+  cudaErrorInvalidValue
+};
 enum cudaMemcpyKind { cudaMemcpyHostToDevice, cudaMemcpyDefault };
 enum cudaDeviceAttr {
   cudaDevAttrMultiProcessorCount,
@@ -156,6 +163,7 @@ struct cudaLaunchConfig_t {
 template <class Arguments>
 cudaError_t cudaLaunchKernelEx(const cudaLaunchConfig_t* config, void (*kernel)(Arguments),
                                const Arguments& arguments) {
+  if (std::cmp_greater(config->dynamicSmemBytes, emulator::most_shared_bytes)) return cudaErrorInvalidValue;
   emulator::run_grid(config->gridDim.x, config->blockDim.x, config->dynamicSmemBytes,
                      [&] { kernel(arguments); });
   return cudaSuccess;
@@ -182,7 +190,9 @@ inline cudaError_t cudaMallocFromPoolAsync(void** memory, std::size_t bytes, cud
 inline cudaError_t cudaMemPoolCreate(cudaMemPool_t*, const cudaMemPoolProps*) { return cudaSuccess; }
 inline cudaError_t cudaMemPoolSetAttribute(cudaMemPool_t, int, void*) { return cudaSuccess; }
 
-inline const char* cudaGetErrorString(cudaError_t) { return "out of memory"; }
+inline const char* cudaGetErrorString(cudaError_t error) {
+  return error == cudaErrorInvalidValue ? "invalid argument" : "out of memory";
+}
 inline cudaError_t cudaGetLastError() { return cudaSuccess; }
 inline cudaError_t cudaSetDevice(int) { return cudaSuccess; }
 inline cudaError_t cudaGetDevice(int* device) {
@@ -192,10 +202,12 @@ inline cudaError_t cudaGetDevice(int* device) {
 inline cudaError_t cudaDeviceGetAttribute(int* value, cudaDeviceAttr attribute, int) {
   *value = attribute == cudaDevAttrMultiProcessorCount      ? 1
            : attribute == cudaDevAttrComputeCapabilityMajor ? emulator::capability_major
-                                                            : 227 << 10;
+                                                            : emulator::most_shared_bytes;
   return cudaSuccess;
 }
-inline cudaError_t cudaFuncSetAttribute(const void*, int, int) { return cudaSuccess; }
+inline cudaError_t cudaFuncSetAttribute(const void*, int, int shared_bytes) {
+  return shared_bytes <= emulator::most_shared_bytes ? cudaSuccess : cudaErrorInvalidValue;
+}
 inline cudaError_t cudaOccupancyMaxActiveBlocksPerMultiprocessor(int* blocks, const void*, int, std::size_t) {
   *blocks = emulator::kResidentBlocks;
   return cudaSuccess;

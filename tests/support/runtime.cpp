@@ -74,10 +74,16 @@ std::shared_ptr<void> age_gpu() {
   return {&emulator::capability_major, [own](int* major) { *major = own; }};
 }
 
+std::shared_ptr<void> limit_shared_memory(int bytes) {
+  const int own = std::exchange(emulator::most_shared_bytes, bytes);
+  return {&emulator::most_shared_bytes, [own](int* most) { *most = own; }};
+}
+
 #else
 
 bool is_emulated() { return false; }
 std::shared_ptr<void> age_gpu() { return nullptr; }
+std::shared_ptr<void> limit_shared_memory(int /*bytes*/) { return nullptr; }
 std::shared_ptr<void> limit_gpu_memory(std::size_t /*bytes*/) { return nullptr; }
 
 #endif

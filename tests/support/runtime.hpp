@@ -30,6 +30,9 @@ std::shared_ptr<void> limit_gpu_memory(std::size_t bytes);
 /// Has the GPU pass for one of compute capability 7, likewise.
 std::shared_ptr<void> age_gpu();
 
+/// Gives a block no more shared memory than this, likewise.
+std::shared_ptr<void> limit_shared_memory(int bytes);
+
 /// How many kernels `enqueue` launches on the stream that it gets. On a real GPU they do not run.
 unsigned count_launches(const std::function<void(CUstream_st*)>& enqueue);
 

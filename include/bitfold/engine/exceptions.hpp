@@ -23,7 +23,7 @@ struct Exceptions {
   BITFOLD_FN static Mask encode(Tile& tile, const Mask& suspects, Code code, Misses misses, Wild is_wild) {
     const Mask inside = tile.inside();
     unsigned layer_count = 0;
-    Mask wild = push_layers(tile, suspects, inside, is_wild, kMostLayers + kMostFailures, layer_count);
+    Mask wild = push_layers(tile, suspects, inside, is_wild, kMostTries, layer_count);
     Mask stored = wild;
     bool has_list = false;
     if (BITFOLD_RARELY(Set::any(Set::without(suspects, wild)))) {
@@ -108,9 +108,10 @@ struct Exceptions {
   static constexpr unsigned kLayerBits = 2;
   /// A layer's mask takes about this many words, so rarer values are cheaper in the list.
   static constexpr unsigned kLeastRepeats = 4;
-  /// A try takes two passes over the tile.
-  static constexpr unsigned kMostFailures = 2;
   static constexpr unsigned kMostLayers = (1U << kLayerBits) - 1;
+  /// A try takes two passes over the tile. So after two failures, only many suspects are worth more.
+  static constexpr unsigned kMostTries = kMostLayers + 2;
+  static constexpr unsigned kManySuspects = kTileValues / 8;
 
   BITFOLD_FN static void push_list(Tile& tile, const Mask& listed) {
     const Mask count = Set::counts(listed);
@@ -126,9 +127,8 @@ struct Exceptions {
     Mask layers = Warp::lanes([](unsigned) { return 0U; });
     Mask untried = suspects;
     BITFOLD_NO_UNROLL
-    for (unsigned tries = 0; tries < lesser(most_tries, layer_count + kMostFailures) &&
-                             layer_count < kMostLayers && Set::any(untried);
-         ++tries) {
+    for (unsigned tries = 0; tries < most_tries && layer_count < kMostLayers && Set::any(untried); ++tries) {
+      if (BITFOLD_RARELY(tries >= layer_count + 2) && Warp::sum(Set::counts(untried)) < kManySuspects) break;
       const Word value = tile.first_of(untried);
       if (BITFOLD_RARELY(!is_wild(value))) {
         untried = Set::both(untried, tile.where([is_wild](Word word) { return is_wild(only_here(word)); }));
