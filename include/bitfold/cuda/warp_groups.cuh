@@ -56,8 +56,8 @@ BITFOLD_DEVICE unsigned find_group_code(const Word* words) {
   };
   const int least = extreme([](int a, int b, int c) { return __vimin3_s32(a, b, c); });
   const int greatest = extreme([](int a, int b, int c) { return __vimax3_s32(a, b, c); });
-  const unsigned code =
-      group_code(static_cast<unsigned>(least | greatest), bit_length(greater(greatest, ~least)) + 1);
+  const auto largest = static_cast<unsigned>(greater(greatest, ~least));
+  const unsigned code = group_code(static_cast<unsigned>(least | greatest), bit_length(largest) + 1);
   if constexpr (sizeof(Word) == 4) return code;
   std::uint32_t spread = 0;
   BITFOLD_UNROLL

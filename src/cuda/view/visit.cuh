@@ -29,7 +29,8 @@ __global__ void __launch_bounds__(kVisitWarps<Word>* kLanes, kVisitBlocks<Word, 
     view::run_items(task, reader, {blockIdx.x * kVisitWarps<Word> + warp, arguments.item_count, stride},
                     tally);
   };
-  ((std::holds_alternative<Tasks>(arguments.task) ? run(*std::get_if<Tasks>(&arguments.task)) : void()), ...);
+  // Not `get_if`: a pointer that may be null leaves constant memory, and lanes then seem to disagree.
+  ((std::holds_alternative<Tasks>(arguments.task) ? run(std::get<Tasks>(arguments.task)) : void()), ...);
   const view::Totals own = tally.totals();
   Warp::once([&] { shared.totals[warp] = own; });
   sync_block();
