@@ -35,8 +35,8 @@ BITFOLD_DEVICE void check_segment(const DecodeArguments& arguments, std::uint32_
 }
 
 template <class Word, class Pipeline>
-BITFOLD_DEVICE void start_fetch(const OpenPage<Word, Pipeline>& page, unsigned tile, std::uint32_t* buffer) {
-  if (tile < page.tile_count) page.fetch_of(tile).start(buffer);
+BITFOLD_DEVICE void fetch_record(const OpenPage<Word, Pipeline>& page, unsigned tile, std::uint32_t* buffer) {
+  if (tile < page.tile_count) page.fetch_of(tile).start(buffer, page.is_near_end);
 }
 
 /// That takes every stage, and a stack.
@@ -109,7 +109,7 @@ BITFOLD_DEVICE void decode_share(DecodeShared<Word, Pipeline>& shared, Share sha
   constexpr bool kStoresInStep = element_bytes_log2(Pipeline::kType.value_or(Type::u8)) > 1 &&
                                  !Pipeline::kTakesDictionaries && Pipeline::kTakesBoxes;
   std::uint32_t* buffer = shared.records[warp];
-  start_fetch(shared.pages[0], warp, buffer);
+  fetch_record(shared.pages[0], warp, buffer);
   for (unsigned number = 0, first = 0; number < share.page_count;) {
     OpenPage<Word, Pipeline>& page = shared.pages[number];
     const bool is_table = share.starts_with_table && number == 0;
@@ -125,7 +125,7 @@ BITFOLD_DEVICE void decode_share(DecodeShared<Word, Pipeline>& shared, Share sha
       ++number;
     }
     // The next record had better not queue behind this tile's stores.
-    if (number < share.page_count) start_fetch(shared.pages[number], first + warp, buffer);
+    if (number < share.page_count) fetch_record(shared.pages[number], first + warp, buffer);
     if constexpr (kStoresInStep) sync_block();
     if (BITFOLD_RARELY(is_table)) {
       if (has_tile && !share.only_checks) {

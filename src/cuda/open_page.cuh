@@ -33,6 +33,7 @@ struct OpenPage {
   const std::byte* data;
   std::uint32_t tile_count;  ///< 0 if the page is not legal.
   bool has_checked_records;  ///< Not if it is uniform, or if another block checks it.
+  bool is_near_end;          ///< Of the frame.
   std::uint64_t due_check;   ///< What the records must add to the check.
   std::uint64_t checks[kPageWarps<Word>];
   Faults faults[kPageWarps<Word>];
@@ -99,6 +100,7 @@ class PageOpener {
       page.data = bytes_.data;
       page.tile_count = tile_count;
       page.has_checked_records = checks && !table.is_uniform;
+      page.is_near_end = bytes_.data + bytes_.size + sizeof(uint4) > frame_.data + frame_.size;
       page.due_check = checks ? table.due_check - cut_job().page_seed(number_) : 0;
     });
   }

@@ -27,6 +27,8 @@ BITFOLD_FN TileEntry encode_values(Tile& tile, const Program& program, const Int
     if (tile.entry_count > 0) to_codes();
     if (BITFOLD_RARELY(has_nulls)) Nulls<Tile>::hide(tile, nulls);
   };
+  if (BITFOLD_RARELY(has_nulls))
+    tile.record.open_to_write(buffer, begin, begin);  // A warp's scratch is there.
   prepare();
   const TileEntry entry = encode_tile<Pipeline>(tile, program, buffer, begin, [&] {
     load();

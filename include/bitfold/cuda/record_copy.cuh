@@ -25,39 +25,57 @@ BITFOLD_DEVICE void for_each_word(unsigned count, From from, To to) {
   }
 }
 
-/// What a buffer needs more, for a record that keeps its place within 16 bytes.
+/// Where a byte lies within its aligned unit of 16.
+BITFOLD_DEVICE unsigned skew_of(const std::byte* byte) {
+  return static_cast<unsigned>(reinterpret_cast<std::uintptr_t>(byte) % sizeof(uint4));
+}
+
+/// Starts to copy `count` bytes of global memory to byte `skew_of(from)` of `to`. It takes whole units, and
+/// so a few bytes around them, unless they lie at an edge of what may be read.
+BITFOLD_DEVICE void start_fetch(uint4* to, const std::byte* from, unsigned count, bool is_at_edge) {
+  constexpr unsigned kUnit = sizeof(uint4);
+  const unsigned skew = skew_of(from);
+  unsigned unit = Warp::lane();
+  unsigned end = divide_up(skew + count, kUnit);
+  if (BITFOLD_RARELY(is_at_edge)) {
+    // Half of the lanes take a byte each of the first unit, and the others of the last.
+    ++unit;
+    end = greater((skew + count) / kUnit, 1U);
+    const unsigned at = Warp::lane() + (Warp::lane() < kUnit ? 0 : (end - 1) * kUnit);
+    if (at - skew < count) reinterpret_cast<std::byte*>(to)[at] = from[at - skew];
+    Warp::rejoin();
+  }
+  const auto* units = reinterpret_cast<const uint4*>(from - skew);
+  BITFOLD_NO_UNROLL
+  for (; unit < end; unit += 2 * kLanes) {
+    start_copy(to + unit, units + unit);
+    if (unit + kLanes < end) start_copy(to + unit + kLanes, units + unit + kLanes);
+  }
+}
+
+BITFOLD_DEVICE void finish_fetch() {
+  wait_for_copies();
+  Warp::sync();
+}
+
+/// What a buffer needs more, for a record that keeps its skew.
 inline constexpr unsigned kSkewWords = 4;
 
-/// Copies a record in aligned units of 16 bytes. The first may begin in what its frame has before it.
 template <class Word>
 class RecordFetch {
  public:
   BITFOLD_DEVICE RecordFetch(const std::byte* record, TileEntry entry)
       : record_(in_global(record)), entry_(entry) {}
 
-  BITFOLD_DEVICE void start(std::uint32_t* buffer) const {
-    constexpr int kTurnUnits = 2;
-    constexpr int kRowBytes = kLanes * sizeof(uint4);
-    const auto* from = reinterpret_cast<const uint4*>(record_ - skew_bytes()) + Warp::lane();
-    auto* to = reinterpret_cast<uint4*>(buffer) + Warp::lane();
-    BITFOLD_NO_UNROLL
-    for (auto left = static_cast<int>(skew_bytes() + 4 * entry_.word_count() - sizeof(uint4) * Warp::lane());
-         left > 0; left -= kTurnUnits * kRowBytes) {
-      BITFOLD_UNROLL
-      for (int i = 0; i < kTurnUnits; ++i) {
-        if (left > i * kRowBytes)
-          start_copy(to + i * kLanes, from + i * kLanes, lesser(left - i * kRowBytes, int{sizeof(uint4)}));
-      }
-      from += kTurnUnits * kLanes;
-      to += kTurnUnits * kLanes;
-    }
+  /// No record is near the start of its frame.
+  BITFOLD_DEVICE void start(std::uint32_t* buffer, bool is_near_end) const {
+    start_fetch(reinterpret_cast<uint4*>(buffer), record_, 4 * entry_.word_count(), is_near_end);
   }
 
   /// Waits for it, and tells the tile how to align its scratch. Returns where it lies.
   template <class Tile>
   BITFOLD_DEVICE std::uint32_t* finish(std::uint32_t* buffer, Tile& tile) const {
-    wait_for_copies();
-    Warp::sync();
+    finish_fetch();
     unsigned skew = skew_bytes() / 4;
     if (BITFOLD_RARELY(skew_bytes() % (entry_.kind() == TileKind::raw ? sizeof(Word) : 4) != 0)) {
       move_down(buffer);
@@ -68,9 +86,7 @@ class RecordFetch {
   }
 
  private:
-  [[nodiscard]] BITFOLD_DEVICE unsigned skew_bytes() const {
-    return static_cast<unsigned>(reinterpret_cast<std::uintptr_t>(record_) % sizeof(uint4));
-  }
+  [[nodiscard]] BITFOLD_DEVICE unsigned skew_bytes() const { return skew_of(record_); }
 
   /// To the start of the buffer, four words a lane at a time. It moves some of the slack too.
   BITFOLD_DEVICE void move_down(std::uint32_t* buffer) const {

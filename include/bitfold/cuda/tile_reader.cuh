@@ -31,7 +31,7 @@ class TileReader {
 
   BITFOLD_DEVICE Reading<Warp> read(const TileSpot& spot, Form form = {}) {
     Warp::sync();
-    RecordFetch<Word>(spot.record, spot.entry).start(buffer_);
+    RecordFetch<Word>(spot.record, spot.entry).start(buffer_, spot.is_near_end);
     if constexpr (kIsInline) {
       return decode(tile_, index_.type, index_.step, spot, form, buffer_);
     } else {

@@ -336,23 +336,17 @@ BITFOLD_DEVICE void set_bits_if(bool condition, std::uint32_t& word, std::uint32
 #endif
 }
 
-/// Starts a copy from global to shared memory that bypasses registers and the first cache. It reads only so
-/// many bytes, and clears the rest. `wait_for_copies` ends it.
-BITFOLD_DEVICE void start_copy(uint4* shared, const uint4* global, int bytes = sizeof(uint4)) {
+/// Starts a copy from global to shared memory that bypasses registers, and for a `uint4` the first cache.
+/// `wait_for_copies` ends it.
+template <class Unit>
+BITFOLD_DEVICE void start_copy(Unit* shared, const Unit* global) {
 #ifdef __CUDA_ARCH__
   const auto address = static_cast<unsigned>(__cvta_generic_to_shared(shared));
-  asm volatile("cp.async.cg.shared.global [%0], [%1], 16, %2;" ::"r"(address), "l"(global), "r"(bytes)
-               : "memory");
-#else
-  *shared = {};
-  std::memcpy(shared, global, bytes);
-#endif
-}
-
-BITFOLD_DEVICE void start_copy(std::uint32_t* shared, const std::uint32_t* global) {
-#ifdef __CUDA_ARCH__
-  const auto address = static_cast<unsigned>(__cvta_generic_to_shared(shared));
-  asm volatile("cp.async.ca.shared.global [%0], [%1], 4;" ::"r"(address), "l"(global) : "memory");
+  if constexpr (sizeof(Unit) == 16) {
+    asm volatile("cp.async.cg.shared.global [%0], [%1], 16;" ::"r"(address), "l"(global) : "memory");
+  } else {
+    asm volatile("cp.async.ca.shared.global [%0], [%1], 4;" ::"r"(address), "l"(global) : "memory");
+  }
 #else
   *shared = *global;
 #endif

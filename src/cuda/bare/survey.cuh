@@ -87,7 +87,7 @@ class Surveyor {
         lesser(arguments_.job.first_payload + std::uint64_t{chunk} * 4 * kChunkWords, end);
     const auto count = static_cast<unsigned>(lesser<std::uint64_t>((end - start) / 4, kChunkWords));
     uint4* scratch = shared_.scratch[warp];
-    const unsigned skew = start_fetch(scratch, arguments_.buffers, start, 4 * count);
+    const unsigned skew = fetch_stream(scratch, arguments_.buffers, start, 4 * count);
     finish_fetch();
     const ChunkChain chain(reinterpret_cast<const std::uint32_t*>(scratch) + skew / 4, count, chunk,
                            arguments_.exits, reinterpret_cast<ChunkChain::Path*>(scratch + kPathsStart));

@@ -74,7 +74,7 @@ __global__ void __launch_bounds__(kBareThreads, kIsBp32<Packer> ? 5 : 4)
   // A payload that is cut short has been reported, and decodes from whatever the scratch holds.
   const bool is_inside = end - start <= bare::kMaxTileBytes && end <= buffers.stream_bytes;
   const unsigned bytes = is_inside ? static_cast<unsigned>(end - start) : 0;
-  const unsigned skew = start_fetch(scratch, buffers, is_inside ? start : 0, bytes);
+  const unsigned skew = fetch_stream(scratch, buffers, is_inside ? start : 0, bytes);
   prefetch_ahead(buffers, start, bytes);
   if (!is_interleaved) packer.take_heads(heads, *buffers.outcome);
   const StrandMover<Element, bare::DecodeBuffers> mover(arguments, tile, scratch);

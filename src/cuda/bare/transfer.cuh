@@ -2,7 +2,7 @@
 #pragma once
 
 #include "bare/prediction.hpp"
-#include "bitfold/cuda/warp.cuh"
+#include "bitfold/cuda/record_copy.cuh"
 #include "cuda/bare/kernels.hpp"
 
 namespace bitfold::cuda {
@@ -158,24 +158,12 @@ class StrandMover {
 
 /// Starts to copy `count` bytes from byte `start` of the stream, and returns the byte of the scratch at which
 /// they will lie. It touches nothing outside the stream.
-BITFOLD_DEVICE unsigned start_fetch(uint4* scratch, const bare::DecodeBuffers& buffers, std::uint64_t start,
-                                    unsigned count) {
+BITFOLD_DEVICE unsigned fetch_stream(uint4* scratch, const bare::DecodeBuffers& buffers, std::uint64_t start,
+                                     unsigned count) {
   const std::byte* from = in_global(buffers.stream) + start;
-  const auto skew = static_cast<unsigned>(reinterpret_cast<std::uintptr_t>(from) % sizeof(uint4));
-  if (BITFOLD_MOSTLY(start >= sizeof(uint4) && start + count + sizeof(uint4) <= buffers.stream_bytes)) {
-    BITFOLD_NO_UNROLL
-    for (unsigned i = Warp::lane(); i * sizeof(uint4) < skew + count; i += kLanes)
-      start_copy(scratch + i, reinterpret_cast<const uint4*>(from - skew) + i);
-  } else {
-    for (unsigned i = Warp::lane(); i < count; i += kLanes)
-      reinterpret_cast<std::byte*>(scratch)[skew + i] = from[i];
-  }
-  return skew;
-}
-
-BITFOLD_DEVICE void finish_fetch() {
-  wait_for_copies();
-  Warp::sync();
+  start_fetch(scratch, from, count,
+              start < sizeof(uint4) || start + count + sizeof(uint4) > buffers.stream_bytes);
+  return skew_of(from);
 }
 
 /// Copies the first `count` bytes of the scratch, in whole words as far as they go.
