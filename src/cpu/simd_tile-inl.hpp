@@ -20,6 +20,16 @@
 #include "cpu/simd_warp-inl.hpp"
 #include "format/stages.hpp"
 
+namespace bitfold::cpu::HWY_NAMESPACE {
+
+/// Whether a lane has a word in this step of a sweep. It is compiled for no target, or GCC would not inline
+/// it into a stage's lambdas.
+inline auto is_due_in(unsigned step, const HostWarp::Words& delays) {
+  return [step, &delays](unsigned lane) { return step - 1 - delays[lane] < kStrandValues - 1; };
+}
+
+}  // namespace bitfold::cpu::HWY_NAMESPACE
+
 HWY_BEFORE_NAMESPACE();
 namespace bitfold::cpu::HWY_NAMESPACE {
 
@@ -188,7 +198,7 @@ class SimdTile : public HostTile<Word> {
       const unsigned end = kStrandValues + HostWarp::max(delays);
       for (unsigned step = 1; step < end; ++step) {
         auto& row = steps[step % kStrandValues];
-        const auto is_due = [&](unsigned lane) { return step - 1 - delays[lane] < kStrandValues - 1; };
+        const auto is_due = is_due_in(step, delays);
         const auto words = f(row, is_due);
         HostWarp::each_apart(
             [&](unsigned lane) { row[lane] = blend_bits(is_due(lane) ? ~0U : 0, words[lane], row[lane]); });
