@@ -90,7 +90,6 @@ function(bitfold_add_test_binary name library)
     add_dependencies(${name} bitfold_io)
   endif()
   target_link_libraries(${name} PRIVATE bitfold_test_objects ${library})
-  add_test(NAME ${name} COMMAND ${name} --gtest_brief=1)
 endfunction()
 
 # Kernels such as users write, which nvcc builds for one binary and the host's compiler for the other.
@@ -98,6 +97,7 @@ set(user_kernels kernels/bp32_readers.cu kernels/view_readers.cu)
 list(TRANSFORM user_kernels PREPEND ${CMAKE_CURRENT_SOURCE_DIR}/)
 
 bitfold_add_test_binary(bitfold_tests bitfold::bitfold)
+add_test(NAME bitfold_tests COMMAND bitfold_tests --gtest_brief=1)
 target_sources(bitfold_tests PRIVATE large_test.cpp)
 target_compile_options(bitfold_tests PRIVATE "$<$<AND:$<COMPILE_LANGUAGE:CXX>,$<NOT:$<CONFIG:Debug>>>:-O1>")
 if(BITFOLD_CUDA)
@@ -112,6 +112,12 @@ endif()
 if(BITFOLD_EMULATOR)
   add_subdirectory(emulator)
   bitfold_add_test_binary(bitfold_emulated_tests bitfold_emulated)
+  # In parts, since they take longest. Those on a real GPU must not share it.
+  foreach(part RANGE 3)
+    add_test(NAME bitfold_emulated_tests_${part} COMMAND bitfold_emulated_tests --gtest_brief=1)
+    set_tests_properties(bitfold_emulated_tests_${part} PROPERTIES
+      ENVIRONMENT "GTEST_TOTAL_SHARDS=4;GTEST_SHARD_INDEX=${part}")
+  endforeach()
   target_compile_definitions(bitfold_emulated_tests PRIVATE BITFOLD_TEST_EMULATOR)
   target_sources(bitfold_emulated_tests PRIVATE own_kernels_test.cpp)
   set_source_files_properties(own_kernels_test.cpp PROPERTIES COMPILE_OPTIONS "-O1;-fno-strict-aliasing")

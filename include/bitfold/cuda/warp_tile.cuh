@@ -334,6 +334,7 @@ class WarpTile : public WarpRegisters<Word, KeptWords, Narrow> {
     for (unsigned i = kStride; i < kRows; ++i) {
       const unsigned row = Accumulate ? i : kRows - 1 + kStride - i;
       const unsigned zeros = lowest_row_bit(row / kStride);
+      // NOLINTNEXTLINE(misc-redundant-expression): the first test folds even where the count is no constant.
       const bool has_previous = zeros == 0 || zeros < bit_count;
       if constexpr (kWordSize == 1 && std::is_integral_v<Count>) {
         words_[row] += opaque(has_previous ? kSign : 0) * words_[row - kStride];
